@@ -1,0 +1,1 @@
+"""The `homehark` command, which wires the services together."""

@@ -1,0 +1,1 @@
+"""Vectors to scores, and the shipped models."""

@@ -1,0 +1,1 @@
+"""Scores to incidents to Home Assistant."""

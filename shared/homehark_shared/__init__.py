@@ -1,0 +1,1 @@
+"""What every service shares: messages, topics, the bus, the config and the life cycle."""

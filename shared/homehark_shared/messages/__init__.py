@@ -1,0 +1,1 @@
+"""What travels inside the mesh, one module per kind of signal."""

@@ -1,0 +1,62 @@
+"""What every signal has in common: identity, acknowledgement, settings and probes."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["fall", "cry"]
+Health = Literal["ok", "off", "connecting", "failed", "stalled", "silent"]
+
+PROBE_EVERY_S = 10.0
+RESEND_FOR_S = 90.0
+
+
+class Message(Struct, frozen=True, kw_only=True, eq=False, tag=True):
+    """Anything that travels sealed. The class name is its tag on the wire."""
+
+
+class Stamp(Struct, frozen=True, kw_only=True):
+    """Identifies a frame and everything derived from it. Offline, only `at_s` matters."""
+
+    at_s: float
+    """When the frame's first sample was taken, on the capture node's monotonic clock."""
+    source: str = ""
+    """The id of a room or a wearer."""
+    boot: int = 0
+    """Drawn anew each time capture starts."""
+    seq: int = 0
+    oldest: int = 0
+    """The lowest `seq` that capture still holds: nothing before it will come again."""
+    sent_s: float = 0.0
+    """When this copy left capture, on the same clock as `at_s`."""
+    ticket: int = 0
+    """Echoes `Settings.ticket`, so that traffic recorded during an earlier run of notify is worthless."""
+
+
+class Ack(Message):
+    """Frames whose outcome notify has stored."""
+
+    boot: int
+    ranges: list[tuple[int, int]]
+    """Half-open ranges of `seq`."""
+
+
+class Settings(Message):
+    """What notify asks of one source; retained."""
+
+    ticket: int
+    """Drawn anew each time notify starts."""
+    listening: bool
+
+
+class Probe(Message):
+    """A source's sign of life, passed on by features and classify through the queues that frames use."""
+
+    stamp: Stamp
+    health: Health
+    cause: str = ""
+    """Why the source is not well, in a user's words."""
+    level_dbfs: float | None = None
+    floor_dbfs: float | None = None
+    backlog_s: float = 0.0
+    """How long the oldest unacknowledged frame has waited."""

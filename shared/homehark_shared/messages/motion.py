@@ -1,0 +1,31 @@
+"""Motion on its way from a body-worn sensor to scores."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from homehark_shared.arrays import Floats
+from homehark_shared.messages.envelope import Message, Stamp
+
+Placement = Literal["waist", "chest", "pocket", "wrist", "back", "upper_arm", "forearm", "thigh", "shank"]
+
+
+class Samples(Struct, frozen=True, kw_only=True, eq=False):
+    """A batch from one sensor, in the device's own axes."""
+
+    time_s: Floats
+    """(n,), float64."""
+    acc: Floats
+    """(n, 3) in m/s², gravity included."""
+    gyro: Floats | None = None
+    """(n, 3) in rad/s."""
+    mag: Floats | None = None
+    """(n, 3) in any one unit."""
+
+
+class MotionFrame(Message):
+    """One sensor's batch, in order and on the capture node's clock. The stamp's source is the wearer."""
+
+    stamp: Stamp
+    placement: Placement
+    samples: Samples

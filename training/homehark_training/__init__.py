@@ -1,0 +1,1 @@
+"""The offline pipeline, and the training and scoring of every model."""
