@@ -1,0 +1,34 @@
+"""The command line's entry point."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from homehark import models
+from homehark_shared.errors import HomeharkError
+
+app = typer.Typer(
+    help="Falls, baby cries and activity for Home Assistant, with no cloud.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for verb, summary in [("train", "Fit a model."), ("evaluate", "Score a model on data that it has not seen.")]:
+    group = typer.Typer(help=summary, no_args_is_help=True)
+    app.add_typer(group, name=verb)
+    for found in pkgutil.iter_modules(models.__path__):
+        if command := getattr(import_module(f"{models.__name__}.{found.name}"), verb, None):
+            group.command(found.name.replace("_", "-"))(command)
+
+
+def main() -> None:
+    # The arrays are small, so a pool of BLAS threads only burns CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except HomeharkError as error:
+        sys.exit(f"homehark: {error}")

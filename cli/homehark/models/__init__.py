@@ -1,0 +1,1 @@
+"""`homehark train NAME` and `homehark evaluate NAME`: one module per model."""
