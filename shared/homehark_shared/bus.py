@@ -1,0 +1,176 @@
+"""One service's connection to the broker, which outlives the broker's restarts."""
+
+import asyncio
+import logging
+import secrets
+import socket
+import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import aiomqtt
+from paho.mqtt.matcher import MQTTMatcher
+
+from homehark_shared.config.connections import Mqtt
+from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.envelope import Message
+from homehark_shared.seal import Seal
+from homehark_shared.topics import Topics
+
+KEEPALIVE_S = 15
+RETRY_S = (0.2, 0.5, 1.0, 2.0)
+MAX_QUEUED = 5000
+"""Messages each way. Past it they are dropped, and capture's resending makes up for them."""
+
+
+@dataclass(frozen=True)
+class Received:
+    topic: str
+    payload: bytes
+    retained: bool
+
+
+Handler = Callable[[Received], None]
+
+
+def make_client(mqtt: Mqtt, identifier: str, will: aiomqtt.Will | None = None) -> aiomqtt.Client:
+    try:
+        tls = ssl.create_default_context(cafile=mqtt.ca_file) if mqtt.tls else None
+    except OSError as error:
+        raise HomeharkError(f"cannot use mqtt.ca_file {mqtt.ca_file}: {error.strerror}") from error
+    return aiomqtt.Client(
+        mqtt.host or "127.0.0.1",
+        mqtt.port,
+        username=mqtt.username,
+        password=mqtt.password.get_secret_value() if mqtt.password else None,
+        identifier=identifier,
+        will=will,
+        keepalive=KEEPALIVE_S,
+        tls_context=tls,
+        max_queued_incoming_messages=MAX_QUEUED,
+        socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+    )
+
+
+def explain(error: BaseException, mqtt: Mqtt) -> str:
+    """Why the broker cannot be used, and what to check."""
+    broker = f"the broker at {mqtt.host or '127.0.0.1'}:{mqtt.port}"
+    if "authori" in str(error).lower() or "password" in str(error).lower():
+        return f"{broker} refused the login; check mqtt.username and mqtt.password"
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return f"the certificate of {broker} is not trusted for that name; check mqtt.host and mqtt.ca_file"
+    return f"no connection to {broker} ({error})"
+
+
+class Bus:
+    """Handlers are plain functions, called in order of arrival; one that raises costs only its message.
+
+    `status_topic` is held at `offline` by a last will whenever this connection is down.
+    """
+
+    def __init__(self, mqtt: Mqtt, seal: Seal, service: str, *, status_topic: str | None = None) -> None:
+        self.topics = Topics(mqtt.prefix)
+        self._mqtt = mqtt
+        self._seal = seal
+        self._service = service
+        self._will = aiomqtt.Will(status_topic, "offline", qos=1, retain=True) if status_topic else None
+        self._log = logging.getLogger(f"homehark.{service}")
+        self._routes: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
+        self._handlers: dict[str, list[Handler]] = {}
+        self._on_connect: list[Callable[[], None]] = []
+        self._outgoing: asyncio.Queue[Callable[[aiomqtt.Client], Any]] | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._outgoing is not None
+
+    def on_connect(self, callback: Callable[[], None]) -> None:
+        self._on_connect.append(callback)
+
+    def on(self, topic: str, expected: Any, handler: Callable[[Any], None], *, shared: bool = False) -> None:
+        """Hear sealed messages. With `shared`, each goes to only one of this service's replicas."""
+
+        def unseal(received: Received) -> None:
+            if received.payload:
+                handler(self._seal.open(received.topic, received.payload, expected))
+
+        self.on_plain(topic, unseal, shared=shared)
+
+    def on_plain(self, topic: str, handler: Handler, *, shared: bool = False) -> Callable[[], None]:
+        """Hear raw messages until the returned function is called."""
+        asked = f"$share/{self._service}/{topic}" if shared and self._mqtt.replicas else topic
+        if asked not in self._handlers:
+            self._routes[topic] = self._handlers[asked] = []
+            self._enqueue(lambda client: client.subscribe(asked))
+        self._handlers[asked].append(handler)
+
+        def stop() -> None:
+            self._handlers[asked].remove(handler)
+            if not self._handlers[asked]:
+                del self._routes[topic], self._handlers[asked]
+                self._enqueue(lambda client: client.unsubscribe(asked))
+
+        return stop
+
+    def send(self, topic: str, message: Message, *, retain: bool = False) -> None:
+        self.publish(topic, self._seal.close(topic, message), retain=retain)
+
+    def publish(self, topic: str, payload: bytes | str, *, retain: bool = False) -> None:
+        """Never waits. While the broker is away nothing is kept: whatever matters is sent again."""
+        self._enqueue(lambda client: client.publish(topic, payload, retain=retain))
+
+    async def run(self) -> None:
+        # Whoever holds a will keeps one id, so that a new connection ends the old one and its will first.
+        suffix = "" if self._will else f"-{secrets.token_hex(4)}"
+        identifier = f"{self._mqtt.prefix}-{self._service}{suffix}".replace("/", "-")
+        failures = 0
+        while True:
+            try:
+                async with make_client(self._mqtt, identifier, self._will) as client:
+                    failures = 0
+                    await self._serve(client)
+            except* (aiomqtt.MqttError, OSError) as errors:
+                self._log.warning("%s; trying again", explain(errors.exceptions[0], self._mqtt))
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError  # A failed goodbye to the broker took the cancellation's place.
+            await asyncio.sleep(RETRY_S[min(failures, len(RETRY_S) - 1)])
+            failures += 1
+
+    async def _serve(self, client: aiomqtt.Client) -> None:
+        outgoing = self._outgoing = asyncio.Queue(MAX_QUEUED)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._receive(client))
+                if self._handlers:
+                    await client.subscribe([(topic, 0) for topic in self._handlers])
+                self._log.info("connected to the broker")
+                for callback in self._on_connect:
+                    callback()
+                while True:
+                    await (await outgoing.get())(client)
+        except asyncio.CancelledError:
+            if self._will:  # A broker drops the will of a client that leaves politely.
+                await client.publish(self._will.topic, self._will.payload, qos=1, retain=True, timeout=1)
+            raise
+        finally:
+            self._outgoing = None
+
+    async def _receive(self, client: aiomqtt.Client) -> None:
+        async for message in client.messages:
+            received = Received(message.topic.value, message.payload, message.retain)
+            for handler in [one for group in self._routes.iter_match(received.topic) for one in group]:
+                try:
+                    handler(received)
+                except HomeharkError as error:
+                    self._log.warning("ignored a message on %.200r: %s", received.topic, error)
+                except Exception:
+                    self._log.exception("failed on a message on %.200r", received.topic)
+
+    def _enqueue(self, step: Callable[[aiomqtt.Client], Any]) -> None:
+        if self._outgoing is None:
+            return
+        if self._outgoing.full():
+            self._log.warning("the broker is not keeping up; dropping messages")
+        else:
+            self._outgoing.put_nowait(step)

@@ -1,0 +1,109 @@
+"""The whole config: rooms, wearers and people."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from homehark_shared.config import alerts
+from homehark_shared.config.connections import HomeAssistant, Mqtt
+from homehark_shared.config.section import LocalPath, Named, Section
+from homehark_shared.config.sources import MotionSource, MqttMotion, SoundSource
+from homehark_shared.messages.envelope import Kind
+from homehark_shared.messages.motion import Placement
+from homehark_shared.messages.sound import Method
+
+METHODS: dict[Kind, tuple[Method, ...]] = {
+    "fall": ("network", "cheffena", "droghini"),
+    "cry": ("network", "infant_cry"),
+}
+
+
+class Room(Named):
+    source: SoundSource
+    listen_for: alerts.Kinds = Field(default=["fall", "cry"])
+    methods: dict[Kind, Method] = Field(default={})
+    nursery: bool | None = None
+    """A cry that a nursery hears is the nursery's, however loud a baby monitor makes it elsewhere."""
+    tv: alerts.Entities = Field(default=[])
+    """While one of these plays, sound alone must be surer to raise an alert here."""
+
+    @field_validator("methods")
+    @classmethod
+    def _fit_their_kinds(cls, methods: dict[Kind, Method]) -> dict[Kind, Method]:
+        for kind, method in methods.items():
+            if method not in METHODS[kind]:
+                raise ValueError(f"{method} cannot detect a {kind}; choose from {', '.join(METHODS[kind])}")
+        return methods
+
+    @property
+    def detectors(self) -> dict[Kind, Method]:
+        return {kind: self.methods.get(kind, "network") for kind in self.listen_for}
+
+    @property
+    def is_nursery(self) -> bool:
+        guess = "nursery" in self.id or "fall" not in self.listen_for
+        return guess if self.nursery is None else self.nursery
+
+
+class Sensor(Section):
+    placement: Placement
+    source: MotionSource = Field(default_factory=MqttMotion)
+
+
+class Wearer(Named):
+    sensors: list[Sensor] = Field(min_length=1)
+
+    @field_validator("sensors")
+    @classmethod
+    def _one_per_placement(cls, sensors: list[Sensor]) -> list[Sensor]:
+        _refuse_repeats([sensor.placement for sensor in sensors], "two sensors have the placement '{}'")
+        return sensors
+
+
+class Config(Section):
+    mqtt: Mqtt = Field(default_factory=Mqtt)
+    home_assistant: HomeAssistant = Field(default_factory=HomeAssistant)
+    data_dir: LocalPath = Path("homehark-data")
+    key: SecretStr | None = None
+    """The household key itself, for a node that has no `key` file in its `data_dir`."""
+    rooms: list[Room] = Field(default=[])
+    wearers: list[Wearer] = Field(default=[])
+    residents: list[alerts.Resident] = Field(default=[])
+    carers: list[alerts.Carer] = Field(default=[])
+    presence: alerts.Entities = Field(default=[])
+    """When all of these say away, nobody is home."""
+    falls: alerts.Falls = Field(default_factory=alerts.Falls)
+    cries: alerts.Cries = Field(default_factory=alerts.Cries)
+    inactivity: alerts.Inactivity = Field(default_factory=alerts.Inactivity)
+    watchdog: alerts.Watchdog = Field(default_factory=alerts.Watchdog)
+    clips: alerts.Clips = Field(default_factory=alerts.Clips)
+
+    @model_validator(mode="after")
+    def _hold_together(self) -> Self:
+        _refuse_repeats(
+            [source.id for source in self.sources],
+            "two rooms or wearers have the id '{}'; rename one or give it an id of its own",
+        )
+        phones = self.carers or any(resident.phone for resident in self.residents)
+        entities = self.presence or self.falls.speakers or self.falls.ok_buttons
+        if (phones or entities or any(room.tv for room in self.rooms)) and not self.home_assistant.url:
+            raise ValueError("phones, speakers, buttons, presence and tv need home_assistant.url and token")
+        return self
+
+    @property
+    def sources(self) -> list[Room | Wearer]:
+        return [*self.rooms, *self.wearers]
+
+    @property
+    def models_dir(self) -> Path:
+        return self.data_dir / "models"
+
+
+def _refuse_repeats(names: Sequence[str], message: str) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise ValueError(message.format(name))
+        seen.add(name)

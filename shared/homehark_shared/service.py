@@ -1,0 +1,42 @@
+"""The life cycle that every service shares."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import Coroutine
+from typing import Any
+
+from homehark_shared.bus import Bus
+from homehark_shared.config import Config
+from homehark_shared.errors import HomeharkError
+from homehark_shared.key import read_key
+from homehark_shared.seal import Seal
+
+
+def connect(config: Config, service: str, *, status_topic: str | None = None) -> Bus:
+    return Bus(config.mqtt, Seal(read_key(config)), service, status_topic=status_topic)
+
+
+async def together(*jobs: Coroutine[Any, Any, Any]) -> None:
+    """Run until all end or one fails. A failure that a user can put right comes out as itself."""
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for job in jobs:
+                tasks.create_task(job)
+    except ExceptionGroup as errors:
+        if isinstance(errors.exceptions[0], HomeharkError):
+            raise errors.exceptions[0] from None
+        raise
+
+
+def run_until_stopped(job: Coroutine[Any, Any, None]) -> None:
+    """SIGINT and SIGTERM both cancel the job, which tidies up on its way out."""
+
+    async def main() -> None:
+        task = asyncio.create_task(job)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(main())
