@@ -1,0 +1,36 @@
+"""Short-time spectra and mel filters, shared by the sound methods."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from homehark_shared.arrays import Floats
+from homehark_shared.messages.sound import RATE_HZ
+
+
+def frames(samples: Floats, size: int, hop: int) -> Floats:
+    """A read-only view, (frames, size), with no padding at either end."""
+    return sliding_window_view(samples, size)[::hop]
+
+
+@cache
+def hann(size: int) -> Floats:
+    """The periodic Hann window."""
+    return np.hanning(size + 1)[:-1].astype(np.float32)
+
+
+def power_spectra(samples: Floats, size: int, hop: int) -> Floats:
+    """Squared magnitudes of Hann-windowed frames, (frames, size // 2 + 1)."""
+    spectra = np.fft.rfft(frames(samples, size, hop) * hann(size))
+    power: Floats = np.square(np.abs(spectra))
+    return power
+
+
+@cache
+def mel_filters(size: int, bands: int, low_hz: float, high_hz: float) -> Floats:
+    """Triangles of height 1 on the HTK mel scale, (size // 2 + 1, bands)."""
+    edges_hz = np.geomspace(700 + low_hz, 700 + high_hz, bands + 2) - 700
+    bins_hz = np.fft.rfftfreq(size, 1 / RATE_HZ)
+    triangles = [np.interp(bins_hz, edges_hz[band : band + 3], [0, 1, 0]) for band in range(bands)]
+    return np.stack(triangles, axis=1).astype(np.float32)
