@@ -1,0 +1,66 @@
+"""Motion that no body could have made, and the setting that must be wrong."""
+
+import numpy as np
+
+from homehark_shared.arrays import Array, Floats
+from homehark_shared.errors import HomeharkError
+
+JUDGE_S = 2.0
+"""Nobody is weightless, or three times their weight, for this long."""
+MIN_RATE_HZ = 9.5
+"""12 Hz is supported; a device set to 10 Hz still gets through."""
+_USUAL_M_S2 = (4.0, 28.0)
+_MAX_RAD_S = 40.0
+"""Body-worn gyroscopes stop at 2000 deg/s, which is 35 rad/s."""
+
+
+def usual(acc: Floats) -> Array:
+    """Which of (n, 3) samples are about as strong as gravity."""
+    size = np.linalg.norm(acc, axis=1)
+    return np.asarray((size > _USUAL_M_S2[0]) & (size < _USUAL_M_S2[1]))
+
+
+def check_rate(time_s: Floats) -> None:
+    """Refuse a sensor that is slow throughout; a few gaps do not count."""
+    steps_s = np.sort(np.diff(time_s))
+    if len(steps_s) and (period_s := steps_s[: max(1, len(steps_s) * 3 // 4)].mean()) > 1 / MIN_RATE_HZ:
+        hint = "; if time is in milliseconds, give it in seconds" if period_s >= 2 else ""
+        raise HomeharkError(f"the sample rate is {1 / period_s:.2g} Hz, and motion needs 12 Hz or more{hint}")
+
+
+def check_gravity(time_s: Floats, acc: Floats) -> None:
+    """Refuse a stretch unless gravity shows in the mean of at least one of its seconds."""
+    parts = np.array_split(acc, int(np.clip(time_s[-1] - time_s[0], 1, len(acc))))
+    pulls = np.linalg.norm([part.mean(axis=0) for part in parts], axis=1)
+    if pulls.max() < 5.0 or pulls.min() > _USUAL_M_S2[1]:
+        raise _misread(float(np.median(pulls)), acc)
+
+
+def check_lapses(time_s: Floats, acc: Floats) -> None:
+    """Refuse a stream in which gravity goes missing: the test for a sensor that has been right so far."""
+    bounds = np.concatenate([[-1], np.flatnonzero(usual(acc)), [len(acc)]])
+    for i in np.flatnonzero(np.diff(bounds) > JUDGE_S * MIN_RATE_HZ):
+        start, stop = bounds[i] + 1, bounds[i + 1]
+        if time_s[stop - 1] - time_s[start] >= JUDGE_S:
+            raise _misread(float(np.linalg.norm(acc[start:stop].mean(axis=0))), acc[start:stop])
+
+
+def check_gyro(acc: Floats, gyro: Floats) -> None:
+    """Refuse turns that are too fast for a body, or that tilt a sensor whose gravity never moves."""
+    too_fast = np.count_nonzero(np.abs(gyro).max(axis=1) > _MAX_RAD_S) > max(3, len(gyro) // 50)
+    gravity = acc.mean(axis=0)
+    steady = len(acc) > JUDGE_S * MIN_RATE_HZ and acc.var(axis=0).sum() < 0.25
+    if too_fast or (steady and np.median(np.linalg.norm(np.cross(gyro, gravity / 9.81), axis=1)) > 1.5):
+        raise HomeharkError("the gyroscope seems to be in deg/s, not rad/s: multiply it by 0.01745")
+
+
+def _misread(pull: float, acc: Floats) -> HomeharkError:
+    steady = np.linalg.norm(acc, axis=1).mean() < 1.7 * pull
+    if steady and 0.6 < pull < 1.8:
+        return HomeharkError("acceleration seems to be in g, not m/s²: multiply it by 9.81")
+    if steady and pull >= 1.8:
+        return HomeharkError(
+            f"gravity reads {pull:.3g}, not 9.8 m/s²: the acceleration is in another unit "
+            "(milli-g, ft/s², raw counts) or scaled for the wrong range"
+        )
+    return HomeharkError("there is no gravity in the acceleration: send the total, not linear acceleration")
