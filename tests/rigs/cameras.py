@@ -8,8 +8,9 @@ import threading
 import av
 import numpy as np
 
+from homehark_shared.messages.sound import RATE_HZ
 from tests.rigs.processes import PATIENCE_S, Process, free_port, program
-from tests.rigs.rooms import RATE_HZ, Microphone
+from tests.rigs.rooms import Microphone
 
 RATES_HZ = {"aac": 16_000, "pcm_mulaw": 8000, "pcm_alaw": 8000, "libopus": 48_000, "pcm_s16be": 48_000}
 FRAMES_PER_S = 10

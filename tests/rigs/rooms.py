@@ -5,7 +5,8 @@ import time
 
 import numpy as np
 
-RATE_HZ = 16_000
+from homehark_shared.messages.sound import RATE_HZ
+
 TONE_DBFS = -60
 
 
@@ -75,10 +76,3 @@ class MqttMicrophone(Microphone):
     def stream(self):
         for block in self.blocks():
             self._client.publish(self._topic, block.tobytes())
-
-
-def at_level(samples, level_dbfs):
-    """Scaled so that the loudest second has this RMS, as the room protocol counts it."""
-    energy = np.cumsum(np.concatenate([[0], samples.astype(float) ** 2, np.zeros(RATE_HZ)]))
-    loudest = np.sqrt((energy[RATE_HZ:] - energy[:-RATE_HZ]).max() / RATE_HZ)
-    return samples * 10 ** (level_dbfs / 20) / loudest

@@ -1,0 +1,12 @@
+FROM python:3.13-slim AS build
+COPY . /source
+RUN python -m venv /opt/homehark && /opt/homehark/bin/pip install --no-cache-dir /source
+
+FROM python:3.13-slim
+COPY --from=build /opt/homehark /opt/homehark
+ENV PATH=/opt/homehark/bin:$PATH
+RUN useradd --uid 1000 homehark && install --directory --owner homehark /household/homehark-data
+USER 1000
+WORKDIR /household
+ENTRYPOINT ["homehark"]
+CMD ["run"]

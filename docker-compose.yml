@@ -1,0 +1,109 @@
+# The four services and a broker. Run mosquitto/make-secrets once first; see docs/compose.md.
+name: homehark
+
+x-confined: &confined
+  restart: unless-stopped
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: local
+
+x-service: &service
+  <<: *confined
+  build: .
+  user: ${HOMEHARK_USER:?run mosquitto/make-secrets first}
+  depends_on: [mosquitto]
+  env_file:
+    - path: homehark.env
+      required: false
+
+x-environment: &environment
+  TZ: ${TZ:-UTC}
+  HOMEHARK_KEY: ${HOMEHARK_KEY:?run mosquitto/make-secrets first}
+  HOMEHARK_DATA_DIR: /household/homehark-data
+  HOMEHARK_MQTT_HOST: mosquitto
+  HOMEHARK_MQTT_PORT: "1883"
+
+x-config: &config
+  type: bind
+  source: ./homehark.yaml
+  target: /household/homehark.yaml
+  read_only: true
+
+services:
+  mosquitto:
+    <<: *confined
+    image: eclipse-mosquitto:2.0
+    user: "1883:1883"
+    working_dir: /mosquitto/data
+    entrypoint: [sh, /mosquitto/config/start]
+    ports: ["${MQTT_PORT:-1883}:1883"]
+    environment:
+      PASSWORD_CAPTURE: ${PASSWORD_CAPTURE}
+      PASSWORD_FEATURES: ${PASSWORD_FEATURES}
+      PASSWORD_CLASSIFY: ${PASSWORD_CLASSIFY}
+      PASSWORD_NOTIFY: ${PASSWORD_NOTIFY}
+      PASSWORD_TAP: ${PASSWORD_TAP}
+      PASSWORD_HOMEASSISTANT: ${PASSWORD_HOMEASSISTANT}
+      PASSWORD_DEVICES: ${PASSWORD_DEVICES}
+    volumes:
+      - ./mosquitto:/mosquitto/config:ro
+      - broker:/mosquitto/data
+
+  capture:
+    <<: *service
+    command: [capture]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: capture
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_CAPTURE}
+    volumes: [*config]
+
+  features:
+    <<: *service
+    command: [features]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: features
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_FEATURES}
+    volumes: [*config]
+
+  classify:
+    <<: *service
+    command: [classify]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: classify
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_CLASSIFY}
+    volumes:
+      - *config
+      - ./homehark-data/models:/household/homehark-data/models:ro
+
+  notify:
+    <<: *service
+    command: [notify]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: notify
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_NOTIFY}
+      HOMEHARK_HOME_ASSISTANT_TOKEN: ${HOMEHARK_HOME_ASSISTANT_TOKEN:-}
+    volumes:
+      - *config
+      - ./homehark-data:/household/homehark-data
+
+  tap:
+    <<: *service
+    profiles: [tools]
+    restart: "no"
+    command: [tap]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: tap
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_TAP}
+    volumes: [*config]
+
+volumes:
+  broker:
