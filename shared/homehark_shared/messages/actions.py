@@ -54,7 +54,7 @@ class Step(Struct, frozen=True, kw_only=True, eq=False):
     features: dict[str, Floats]
     """Named groups of features. A group is left out when something that it needs is missing."""
     angles_deg: dict[str, Floats]
-    """Each joint angle that is known, evenly sampled over the step. Empty until the wearer has stood still."""
+    """Each known joint angle, evenly sampled over the step. Empty until the wearer has stood still."""
     movements: dict[str, int]
     """The movements that were made, counted by name."""
     watch: Array | None = None
