@@ -8,6 +8,7 @@ from importlib import import_module
 import typer
 
 from homehark import models
+from homehark.commands import analyze, demo, history, run, tap
 from homehark_shared.errors import HomeharkError
 
 app = typer.Typer(
@@ -17,12 +18,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+for command in (run.run, demo.demo, analyze.analyze, history.history, tap.tap):
+    app.command()(command)
+
+for service, summary in run.SERVICES.items():
+    app.command(service, help=summary, rich_help_panel="One service at a time")(run.only(service))
+
 for verb, summary in [("train", "Fit a model."), ("evaluate", "Score a model on data that it has not seen.")]:
     group = typer.Typer(help=summary, no_args_is_help=True)
     app.add_typer(group, name=verb)
     for found in pkgutil.iter_modules(models.__path__):
-        if command := getattr(import_module(f"{models.__name__}.{found.name}"), verb, None):
-            group.command(found.name.replace("_", "-"))(command)
+        if function := getattr(import_module(f"{models.__name__}.{found.name}"), verb, None):
+            group.command(found.name.replace("_", "-"))(function)
 
 
 def main() -> None:

@@ -63,6 +63,12 @@ def explain(error: BaseException, mqtt: Mqtt) -> str:
     return f"no connection to {broker} ({error})"
 
 
+def _honour_cancellation() -> None:
+    """aiomqtt loses a cancellation that meets a finished publish, or a failed goodbye to the broker."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
 class Bus:
     """Handlers are plain functions, called in order of arrival; one that raises costs only its message.
 
@@ -132,8 +138,7 @@ class Bus:
                     await self._serve(client)
             except* (aiomqtt.MqttError, OSError) as errors:
                 self._log.warning("%s; trying again", explain(errors.exceptions[0], self._mqtt))
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise asyncio.CancelledError  # A failed goodbye to the broker took the cancellation's place.
+            _honour_cancellation()
             await asyncio.sleep(RETRY_S[min(failures, len(RETRY_S) - 1)])
             failures += 1
 
@@ -148,6 +153,7 @@ class Bus:
                 for callback in self._on_connect:
                     callback()
                 while True:
+                    _honour_cancellation()
                     await (await outgoing.get())(client)
         except asyncio.CancelledError:
             if self._will:  # A broker drops the will of a client that leaves politely.

@@ -4,17 +4,31 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import Coroutine
+from functools import partial
 from typing import Any
 
 from homehark_shared.bus import Bus
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
 from homehark_shared.key import read_key
+from homehark_shared.messages.envelope import Probe
 from homehark_shared.seal import Seal
+from homehark_shared.topics import Medium, Stage
 
 
 def connect(config: Config, service: str, *, status_topic: str | None = None) -> Bus:
     return Bus(config.mqtt, Seal(read_key(config)), service, status_topic=status_topic)
+
+
+def relay_probes(bus: Bus, given: Stage, made: Stage, config: Config) -> None:
+    """Pass probes on to the next stage. They queue behind frames, so a stuck worker stops them too."""
+
+    def relay(medium: Medium, probe: Probe) -> None:
+        bus.send(bus.topics.probe(made, medium, probe.stamp.source), probe)
+
+    bus.on(bus.topics.probe(given, "sound", "+"), Probe, partial(relay, "sound"), shared=True)
+    for wearer in config.wearers:
+        bus.on(bus.topics.probe(given, "motion", wearer.id), Probe, partial(relay, "motion"))
 
 
 async def together(*jobs: Coroutine[Any, Any, Any]) -> None:

@@ -9,6 +9,8 @@ Health = Literal["ok", "off", "connecting", "failed", "stalled", "silent"]
 
 PROBE_EVERY_S = 10.0
 RESEND_FOR_S = 90.0
+MEMORY_S = 120.0
+"""How much signal capture keeps, in memory only, for evidence clips."""
 
 
 class Message(Struct, frozen=True, kw_only=True, eq=False, tag=True):
@@ -20,6 +22,8 @@ class Stamp(Struct, frozen=True, kw_only=True):
 
     at_s: float
     """When the frame's first sample was taken, on the capture node's monotonic clock."""
+    lead_s: float = 0.0
+    """How far `at_s` is known to run ahead of that clock, after samples came faster than real time."""
     source: str = ""
     """The id of a room or a wearer."""
     boot: int = 0
@@ -60,3 +64,18 @@ class Probe(Message):
     floor_dbfs: float | None = None
     backlog_s: float = 0.0
     """How long the oldest unacknowledged frame has waited."""
+    drill: bool = False
+    """Whether this probe answers a `Drill`."""
+
+
+class Drill(Message):
+    """Asks capture for a marked probe, which becomes a marked incident if it gets through."""
+
+
+class ClipRequest(Message):
+    """Asks capture for what it still holds in memory of a stretch of a source's time."""
+
+    id: str
+    boot: int
+    start_s: float
+    end_s: float

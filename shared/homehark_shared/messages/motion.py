@@ -28,4 +28,12 @@ class MotionFrame(Message):
 
     stamp: Stamp
     placement: Placement
-    samples: Samples
+    samples: Samples | None
+    """None when the sensor has gone quiet: a fall that broke it must be judged on what came before."""
+
+
+class MotionClip(Message):
+    """Answers a `ClipRequest` for a wearer."""
+
+    id: str
+    sensors: dict[Placement, Samples]

@@ -14,6 +14,7 @@ WINDOW_STARTS_S = (0.0, 0.5)
 
 Method = Literal["network", "cheffena", "droghini", "infant_cry"]
 """Each names a module in `homehark_features.sound`, one in `homehark_classify.sound`, and a model."""
+About = Literal["reason", "fall", "cry"]
 Reason = Literal["hunger", "sleepiness", "pain", "unknown"]
 
 
@@ -47,18 +48,10 @@ class SoundScores(Heard):
     """(windows, size); present when a score is high enough to matter at some sensitivity."""
 
 
-class ClipRequest(Message):
-    """Asks capture for sound that it still holds in memory."""
-
-    id: str
-    boot: int
-    start_s: float
-    end_s: float
-
-
 class Clip(Message):
+    """Answers a `ClipRequest`, with silence wherever nothing was held."""
+
     id: str
-    start_s: float
     samples: Pcm
 
 
@@ -67,7 +60,7 @@ class Question(Message):
 
     id: str
     ticket: int
-    about: Literal["reason", "fall", "cry"]
+    about: About
     data: Array
     """Samples on the way to features (a clip for `reason`, else one frame); their vectors after it."""
 

@@ -1,0 +1,1 @@
+"""The simulated home of `homehark demo`."""

@@ -1,0 +1,50 @@
+"""What Home Assistant knows of the home. It can only ask more of a sound, and only while it is fresh."""
+
+from collections.abc import Mapping
+
+from homehark_shared.config import Config
+from homehark_shared.config.household import Room
+
+FRESH_S = 30.0
+"""How long a reading from Home Assistant holds."""
+STUCK_S = 12 * 3600.0
+"""An entity that has reported nothing for this long may be a dead tracker, or a TV that was unplugged."""
+SURE = 0.8
+"""A sound at least this certain alerts whatever the context."""
+
+_NOT_AWAY = {"home", "on", "unknown", "unavailable", None}
+_PLAYING = {"playing", "on"}
+
+
+class Context:
+    def __init__(self, config: Config) -> None:
+        self._presence = config.presence
+        self.entities = sorted({*config.presence, *(tv for room in config.rooms for tv in room.tv)})
+        self._states: dict[str, str] = {}
+        self._read_s = float("-inf")
+
+    def update(self, states: Mapping[str, tuple[str, float]], now_s: float) -> None:
+        """Each entity's state, and how many seconds ago it last reported."""
+        self._states = {entity: state for entity, (state, age_s) in states.items() if age_s < STUCK_S}
+        self._read_s = now_s
+
+    def nobody_home(self, now_s: float) -> bool:
+        states = [self._state(entity, now_s) for entity in self._presence]
+        # A person's state is `home`, `not_home` or a zone's name; a zone's is the number of people in it.
+        return bool(states) and all(
+            state not in _NOT_AWAY and not str(state).lstrip("0").isdigit() for state in states
+        )
+
+    def tv_playing(self, room: Room, now_s: float) -> bool:
+        return any(self._state(entity, now_s) in _PLAYING for entity in room.tv)
+
+    def doubt(self, room: Room, confidence: float, now_s: float) -> str:
+        """Why a sound of this confidence should raise nothing on its own, if there is a reason."""
+        if confidence >= SURE:
+            return ""
+        if self.tv_playing(room, now_s):
+            return "an unsure sound while the TV was playing"
+        return "an unsure sound while nobody was home" if self.nobody_home(now_s) else ""
+
+    def _state(self, entity: str, now_s: float) -> str | None:
+        return self._states.get(entity) if now_s - self._read_s < FRESH_S else None

@@ -1,0 +1,1 @@
+"""Detections to incidents: one for each event, with its timers. Pure: time is passed in."""

@@ -1,0 +1,72 @@
+"""Which room an event belongs to."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from homehark_notify.incidents.incident import ClipOrder, Evidence, Incident
+from homehark_shared.config.household import Room
+from homehark_shared.messages.envelope import Kind
+from homehark_shared.messages.sound import FRAME_S
+
+CLIP_S = 10.0
+CLIP_LEAD_S = 2.0
+"""A room's clip starts this long before the frame that was detected."""
+
+GATHER_S = 0.6
+GATHER_WHILE_NOISY_S = 1.8
+"""Rooms are framed once a second and drained twice a second, each on a beat of its own."""
+CLEAR_DB = 15.0
+"""A sound this far above the floor can place a wearer's fall."""
+
+
+class Rooms:
+    def __init__(self, rooms: Sequence[Room]) -> None:
+        self._rooms = {room.id: room for room in rooms}
+        self._sounds: dict[str, deque[tuple[float, float]]] = {room.id: deque(maxlen=120) for room in rooms}
+
+    def note_sound(self, room: str, start_s: float, above_floor_db: float) -> None:
+        self._sounds[room].append((start_s, above_floor_db))
+
+    def is_nursery(self, room: str | None) -> bool:
+        return room in self._rooms and self._rooms[room].is_nursery
+
+    def loudest_at(self, moment_s: float) -> str | None:
+        sounds = [
+            (db, room) for room in self._sounds for db in self._around(room, moment_s) if db >= CLEAR_DB
+        ]
+        return max(sounds)[1] if sounds else None
+
+    def gathered(self, incident: Incident, kind: Kind, now_s: float) -> bool:
+        """Whether every other room that might claim the incident has had its chance."""
+        others = [
+            room.id
+            for room in self._rooms.values()
+            if kind in room.listen_for and room.id not in incident.heard
+        ]
+        if not others:
+            return True
+        noisy = incident.late or any(self._around(room, incident.start_s) for room in others)
+        return now_s - incident.moved_s >= (GATHER_WHILE_NOISY_S if noisy else GATHER_S)
+
+    def claim(self, incident: Incident, evidence: Evidence) -> None:
+        """Add a room's evidence. Height above its own floor decides, so a microphone's gain does not."""
+        room, heard = evidence.source, incident.heard
+        first = room not in heard
+        heard[room] = round(max(heard.get(room, 0.0), evidence.above_floor_db), 1)
+        winner = max(heard, key=lambda one: (incident.kind == "cry" and self.is_nursery(one), heard[one]))
+        if winner != room:
+            return
+        if first or incident.room != room:
+            incident.clip_orders.pop(incident.room or "", None)
+            incident.room, incident.muted = room, evidence.muted
+            order_clip(incident, evidence)
+        elif not evidence.muted:
+            incident.muted = ""
+
+    def _around(self, room: str, moment_s: float) -> list[float]:
+        return [db for start_s, db in self._sounds[room] if -1 <= moment_s - start_s <= FRAME_S + 1]
+
+
+def order_clip(incident: Incident, evidence: Evidence) -> None:
+    ready_s = evidence.start_s - CLIP_LEAD_S + CLIP_S + 1
+    incident.clip_orders[evidence.source] = ClipOrder(evidence.boot, evidence.clip_s, ready_s)

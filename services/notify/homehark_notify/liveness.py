@@ -1,0 +1,42 @@
+"""Whether a source is heard from end to end, and where the path is broken if not."""
+
+from homehark_shared.messages.envelope import PROBE_EVERY_S, Probe
+from homehark_shared.topics import Stage
+
+MISSED_S = 2.5 * PROBE_EVERY_S
+BACKLOG_S = 30.0
+
+_SERVICES: dict[Stage, str] = {"frames": "capture", "vectors": "features", "scores": "classify"}
+
+
+class Liveness:
+    def __init__(self) -> None:
+        self.probe: Probe | None = None
+        """The latest word from capture."""
+        self._sent_s = dict.fromkeys(_SERVICES, float("-inf"))
+
+    def take(self, stage: Stage, probe: Probe, sent_s: float) -> None:
+        """`sent_s` is in steady time, so a probe that sat in a queue, or is replayed, proves nothing."""
+        self._sent_s[stage] = max(self._sent_s[stage], sent_s)
+        known = self.probe and self.probe.stamp
+        if known and known.boot == probe.stamp.boot:
+            newer = probe.stamp.sent_s >= known.sent_s
+        else:
+            newer = sent_s >= max(self._sent_s.values())
+        if newer:
+            self.probe = probe
+
+    def current(self, now_s: float) -> Probe | None:
+        return self.probe if now_s - max(self._sent_s.values()) < MISSED_S else None
+
+    def working(self, now_s: float) -> bool:
+        probe = self.current(now_s)
+        return probe is not None and probe.health == "ok" and not self.broken_path(now_s)
+
+    def broken_path(self, now_s: float) -> str:
+        if now_s - self._sent_s["scores"] >= MISSED_S:
+            silent = next(stage for stage, sent_s in self._sent_s.items() if now_s - sent_s >= MISSED_S)
+            return f"the {_SERVICES[silent]} service is not answering"
+        if self.probe and self.probe.backlog_s > BACKLOG_S:
+            return "what is captured is not being analysed; see the logs of features and classify"
+        return ""
