@@ -48,8 +48,7 @@ def history(
             "late" * incident.late,
             "drill" * incident.drill,
         ]
-        print(
-            f"{incident.started_at:%F %T}  {', '.join(filter(None, about))}: {incident.stage}  ({incident.id})"
-        )
+        title = ", ".join(filter(None, about))
+        print(f"{incident.started_at:%F %T}  {title}: {incident.stage}  ({incident.id})")
         for line in [*(f"{at:%T}  {text}" for at, text in incident.history), *clips]:
             print(f"           {line}")

@@ -24,8 +24,10 @@ class WearerClassifier:
                 stamp=vectors.stamp,
                 placement=vectors.placement,
                 fault=vectors.fault,
-                activity=vectors.activity and self._activities[vectors.placement].push(vectors.activity),
-                actions=vectors.actions and self._actions.push(vectors.actions),
+                activity=self._activities[vectors.placement].push(vectors.activity)
+                if vectors.activity
+                else None,
+                actions=self._actions.push(vectors.actions) if vectors.actions else None,
             )
         except Exception:
             log.exception("failed on the motion of %s, and starts it afresh", self._wearer.id)

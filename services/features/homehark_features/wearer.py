@@ -23,7 +23,7 @@ class WearerFeatures:
                 stamp=frame.stamp,
                 placement=frame.placement,
                 activity=self._activity(frame) if frame.placement in activity.PLACEMENTS else None,
-                actions=frame.samples and self._actions.push(frame.placement, frame.samples),
+                actions=self._actions.push(frame.placement, frame.samples) if frame.samples else None,
             )
         except Exception:
             log.exception("failed on the motion of %s, and starts it afresh", frame.stamp.source)

@@ -21,11 +21,12 @@ class Call(msgspec.Struct, frozen=True):
     @property
     def lane(self) -> str:
         """Calls in one lane keep their order. One that keeps failing holds up no other lane."""
-        return f"{self.action} {self.data.get('media_player_entity_id') or self.data.get('entity_id', '')}".strip()
+        speaker = self.data.get("media_player_entity_id") or self.data.get("entity_id")
+        return f"{self.action} on {speaker}" if speaker else self.action
 
 
 class Event(msgspec.Struct, frozen=True):
-    """Published at most once, as no restart may fire an automation again; retained state covers a lost one."""
+    """Published at most once, so no restart fires an automation again. Retained state covers a lost one."""
 
     devices: list[str]
     payload: dict[str, Any]

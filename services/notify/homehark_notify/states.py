@@ -62,10 +62,8 @@ def _incident(home: Household, kind: str, source: str, open_ones: Sequence[Incid
 def _room(home: Household, room: Room, falls: Sequence[Incident], cries: Sequence[Incident]) -> State:
     state = _source(home, room.id)
     probe = home.health.sources[room.id].current(home.clock.now_s)
-    for key, level in (
-        ("level_dbfs", probe and probe.level_dbfs),
-        ("floor_dbfs", probe and probe.floor_dbfs),
-    ):
+    for key in ("level_dbfs", "floor_dbfs"):
+        level = getattr(probe, key, None)
         state[key] = None if level is None else round(level)
     state["templates"] = home.teaching.count(room.id)
     for kind in room.listen_for:

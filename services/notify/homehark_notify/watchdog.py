@@ -9,7 +9,7 @@ from homehark_notify.storage.database import Table
 
 AGAIN_S = 86400.0
 GROUP_S = 60.0
-"""A problem that would be due within this time joins the notice, as one fault often shows in several rooms."""
+"""A problem that is due within this time joins the notice, as one fault often shows in several rooms."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from homehark_notify.detect.activity import ActivityDetector
 from homehark_notify.storage.database import Table
 from homehark_shared.config.household import Wearer
 from homehark_shared.messages import activity
-from homehark_shared.messages.motion import Placement
 from homehark_shared.messages.wearer import WearerScores
 
 FRESH_S = 25.0
@@ -32,8 +31,8 @@ class WearerWatch:
         """As last known, so that a sensor that went quiet on its charger is not taken for a dead one."""
         self._boot: int | None = None
         self._seq = -1
-        self._detectors: dict[Placement, ActivityDetector] = {}
-        self._fresh_s: dict[Placement, float] = {}
+        self._detectors: dict[str, ActivityDetector] = {}
+        self._fresh_s: dict[str, float] = {}
         self._walked_s = (float("-inf"), float("-inf"))
         self._fault = ("", float("-inf"))
 
@@ -74,7 +73,7 @@ class WearerWatch:
 
     def state(self, now_s: float, now: datetime) -> dict[str, Any]:
         best = self._best(now_s)
-        summary = msgspec.to_builtins(self.diary.summary(now))
+        summary: dict[str, Any] = msgspec.to_builtins(self.diary.summary(now))
         summary["action_confidence"] = summary.pop("confidence")
         return summary | {
             "action": summary["action"] if now_s - self.scored_s < FRESH_S else None,

@@ -44,9 +44,9 @@ def load_config(path: Path, environ: Mapping[str, str] = os.environ) -> Config:
         raise HomeharkError(f"{path} is larger than {MAX_BYTES:,} bytes")
     # Nothing is chained below: the libraries' own messages quote the line, which may hold a password.
     try:
-        root = yaml.compose(text, yaml.SafeLoader) or yaml.compose("{}", yaml.SafeLoader)
+        root = yaml.compose(text, yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode):
-            raise _Mistake(root, "expected keys such as `rooms:`")
+            raise HomeharkError(f"{path} holds no keys, such as `rooms:`")
         given = _with_overrides(_plain(root, environ, count()), environ)
         return Config.model_validate(given, context={"folder": path.parent})
     except _Mistake as error:

@@ -13,7 +13,7 @@ MEMORY_S = 120.0
 """How much signal capture keeps, in memory only, for evidence clips."""
 
 
-class Message(Struct, frozen=True, kw_only=True, eq=False, tag=True):
+class Message(Struct, kw_only=True, eq=False, tag=True):
     """Anything that travels sealed. The class name is its tag on the wire."""
 
 

@@ -3,6 +3,7 @@
 from homehark_notify.home_assistant import api
 from homehark_notify.home_assistant.link import first_tts
 from homehark_shared.config import Config
+from homehark_shared.config.alerts import Carer, Resident
 from homehark_shared.errors import HomeharkError
 
 
@@ -26,7 +27,8 @@ async def check(config: Config) -> list[tuple[bool, str]]:
     if "mqtt" not in components:
         findings.append((False, "Home Assistant has no MQTT integration; add it under Devices & services"))
     targets = sorted(actions.get("notify", {}))
-    for name, phone in [(person.name, person.phone) for person in (*config.residents, *config.carers)]:
+    people: list[Resident | Carer] = [*config.residents, *config.carers]
+    for name, phone in [(person.name, person.phone) for person in people]:
         if phone in targets:
             findings.append((True, f"{name} is reached through notify.{phone}"))
         elif phone:

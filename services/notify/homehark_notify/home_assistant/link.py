@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from functools import partial
+from http import HTTPMethod
 from typing import Any
 
 from homeassistant_api import AsyncClient
@@ -23,7 +24,7 @@ REFUSED_RETRY_S = 30.0
 """Home Assistant logs each refused token, and can ban an address for them."""
 READ_EVERY_S = 10.0
 RENEW_S = 300.0
-"""A connection can die unnoticed, and one that listens cannot be pinged, so a fresh one overlaps it this often."""
+"""A listening connection cannot be pinged and can die unnoticed, so a fresh one overlaps it this often."""
 
 
 class Link:
@@ -42,7 +43,7 @@ class Link:
         await together(*jobs)
 
     async def _keep(self, job: str, attempt: Callable[[], Awaitable[bool | None]]) -> None:
-        """Repeat an attempt until it returns True. While it fails, that is one of the household's problems."""
+        """Repeat an attempt until it returns True. While it fails, the household has a problem."""
         while True:
             try:
                 if await attempt():
@@ -74,7 +75,7 @@ class Link:
                 async with api.rest(self._config) as client:
                     await client.request(
                         f"services/{call.action.replace('.', '/')}",
-                        method="POST",
+                        method=HTTPMethod.POST,
                         json=await self._data(client, call),
                     )
             calls.delete(key)

@@ -1,4 +1,4 @@
-"""A fall's life: suspected, alarm, acknowledged, then resolved or a false alarm. Check-ins live the same one."""
+"""The life of a fall or a check-in: suspected, alarm, acknowledged, then resolved or a false alarm."""
 
 from collections.abc import Callable
 

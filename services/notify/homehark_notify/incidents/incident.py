@@ -102,8 +102,9 @@ class Journal:
 
     def open(self, kind: Literal["fall", "cry", "inactivity"], start_s: float) -> Incident:
         now_s = self._clock.now_s
+        sortable = f"{datetime.fromtimestamp(now_s, UTC):%Y%m%d-%H%M%S}-{int(now_s % 1 * 256):02x}"
         incident = Incident(
-            id=f"{datetime.fromtimestamp(now_s, UTC):%Y%m%d-%H%M%S}-{int(now_s % 1 * 256):02x}{secrets.token_hex(2)}",
+            id=sortable + secrets.token_hex(2),
             kind=kind,
             started_at=self._clock.local(start_s).replace(microsecond=0),
             start_s=start_s,

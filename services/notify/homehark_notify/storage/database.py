@@ -55,7 +55,7 @@ class Database:
         self._stored = self._read()
 
     def table(self, name: str, row_type: type[Row], *, prefix: str = "") -> Table[Row]:
-        """The rows that are not archived. Several kinds of row share a table by the `prefix` of their keys."""
+        """The rows that are not archived. Kinds of row share a table by the `prefix` of their keys."""
         rows = {}
         for key, body in self._stored.get(name, []):
             if key.startswith(prefix):
