@@ -1,17 +1,249 @@
 """Where a room's sound and a sensor's motion come from."""
 
-from typing import Literal
+import difflib
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import quote, unquote
 
-from homehark_shared.config.section import Section
+from pydantic import BeforeValidator, Field, IPvAnyAddress, SecretStr, model_validator
+
+from homehark_shared.config.section import LocalPath, Section
+
+STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_HOST = r"[\w.-]+|\[[0-9A-Fa-f:.]+\]"
+_PASSWORD_IN_PATH = re.compile(r"(?:password|passwd|pass|pwd|token|key)=([^&]+)", re.IGNORECASE)
+
+
+def _number(given: object) -> object:
+    return int(given) if isinstance(given, str) and given.isdecimal() else given
+
+
+def _listed(given: object) -> object:
+    return re.split(r"[,\s]+", given.strip()) if isinstance(given, str) else given
+
+
+Host = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Topic = Annotated[str, Field(pattern=r"^[^#+$\x00-\x1f][^#+\x00-\x1f]*$", max_length=500)]
+Rate = Annotated[int, Field(ge=8000, le=192_000)]
+Channels = Annotated[int, Field(ge=1, le=16)]
+Bits = Annotated[Literal[16, 32], BeforeValidator(_number)]
+AccelerationUnit = Literal["m/s2", "g", "mg"]
+RotationUnit = Literal["rad/s", "deg/s"]
+TimeUnit = Literal["s", "ms", "us", "ns"]
+
+
+class Stream(Section):
+    """A camera or a phone that serves RTSP, RTSPS or HTTP."""
+
+    type: Literal["stream"] = "stream"
+    url: SecretStr
+    """Secret as a whole: some cameras keep a token in the path."""
+    username: str | None = None
+    password: SecretStr | None = None
+    """Taken letter for letter, whereas `%40` in the URL means `@`."""
+    audio_only: bool = False
+    """Spares the video's bandwidth, but UniFi and Tapo cameras then send nothing."""
+    verify_tls: bool = True
+    ca_file: LocalPath | None = None
+
+    @model_validator(mode="after")
+    def _hold_together(self) -> Self:
+        scheme, _, _, rest = self._parts()
+        address = re.match(rf"({_HOST})(:(\d{{1,5}}))?([/?][^\x00-\x1f]*)?\Z", rest)
+        if scheme not in STREAM_SCHEMES or not address or int(address[3] or 0) > 65535:
+            raise ValueError(
+                "the url must look like rtsp://user:password@host:554/path (or rtsps, http, https)"
+            )
+        return self
+
+    def _parts(self) -> tuple[str, str, str, str]:
+        """Scheme, user, password and the rest. Passwords are typed unescaped, so the last `@` ends one."""
+        scheme, _, rest = self.url.get_secret_value().strip().partition("://")
+        login = ""
+        if not (self.username and re.match(rf"({_HOST})(:\d+)?/", rest)):
+            login, _, rest = rest.rpartition("@")
+        user, _, password = login.partition(":")
+        password = self.password.get_secret_value() if self.password else unquote(password)
+        return scheme.lower(), self.username or unquote(user), password, rest
+
+    @property
+    def address(self) -> str:
+        """The part of the URL that may be shown."""
+        scheme, _, _, rest = self._parts()
+        return f"{scheme}://{re.split('[/?]', rest)[0]}"
+
+    def escaped_url(self) -> str:
+        scheme, user, password, rest = self._parts()
+        login = f"{quote(user, safe='')}:{quote(password, safe='')}@" if user or password else ""
+        return f"{scheme}://{login}{rest.replace('@', '%40').replace('#', '%23').replace(' ', '%20')}"
+
+    def secrets(self) -> Iterator[str]:
+        yield from super().secrets()
+        _, _, password, rest = self._parts()
+        yield from filter(None, [password, *_PASSWORD_IN_PATH.findall(rest)])
+
+
+class Card(Section):
+    """A microphone on this machine, through ALSA."""
+
+    type: Literal["card"] = "card"
+    device: str = Field(default="default", pattern=r"^[\w:=,.-]+$")
+    rate_hz: Rate = 48_000
+    channels: Channels = 1
+
+
+class Wyoming(Section):
+    type: Literal["wyoming"] = "wyoming"
+    host: Host
+    port: Port = 10600
+
+
+class Udp(Section):
+    """Raw samples from ESPHome. Rooms may share a port, as the sender tells them apart."""
+
+    type: Literal["udp"] = "udp"
+    senders: Annotated[list[Host], BeforeValidator(_listed), Field(min_length=1, max_length=8)]
+    port: Port = 18511
+    listen: IPvAnyAddress = Field(default="0.0.0.0")  # type: ignore[assignment]
+    bits: Bits = 32
+    rate_hz: Rate = 16_000
+    channels: Channels = 1
 
 
 class MqttSound(Section):
+    """Each message is a WAV file, or raw little-endian samples as described here."""
+
     type: Literal["mqtt"] = "mqtt"
+    topic: Topic | None = None
+    bits: Bits = 16
+    rate_hz: Rate = 16_000
+    channels: Channels = 1
 
 
-class MqttMotion(Section):
+class Hermes(Section):
+    type: Literal["hermes"] = "hermes"
+    site_id: str | None = Field(default=None, pattern=r"^[^#+/\x00-\x1f]+$", max_length=200)
+    """By default, the room's id."""
+
+
+class SoundFile(Section):
+    type: Literal["file"] = "file"
+    path: LocalPath
+    loop: bool = False
+
+
+class Units(Section):
+    """What a device's numbers mean, where it does not say so itself."""
+
+    acc_unit: AccelerationUnit | None = None
+    gyro_unit: RotationUnit | None = None
+    time_unit: TimeUnit | None = None
+
+
+class Fields(Section):
+    """Where a JSON device keeps each value, as dotted paths such as `accel.x` or `acc.0`."""
+
+    samples: str | None = None
+    """The list of samples, if the message wraps it."""
+    time: str = "time"
+    ax: str = "ax"
+    ay: str = "ay"
+    az: str = "az"
+    gx: str = "gx"
+    gy: str = "gy"
+    gz: str = "gz"
+    mx: str = "mx"
+    my: str = "my"
+    mz: str = "mz"
+
+
+class PushedMotion(Units):
+    """Batches of JSON or msgpack. Sensor Logger's are recognised; any others are read by `fields`."""
+
+    fields: Fields = Field(default_factory=Fields)
+    rate_hz: float | None = Field(default=None, ge=1, le=1000)
+    """For a device that sends no time with each sample."""
+    device_id: str | None = None
+    """Picks one Sensor Logger phone among several that share a topic."""
+    watch: bool | None = None
+    """Take Sensor Logger's watch, not its phone. By default, when the placement is the wrist."""
+    standardised: bool = False
+    """Whether "Standardise Units & Frames" is on in Sensor Logger on an iPhone."""
+
+
+class MqttMotion(PushedMotion):
     type: Literal["mqtt"] = "mqtt"
+    topic: Topic | None = None
 
 
-SoundSource = MqttSound
-MotionSource = MqttMotion
+class HttpMotion(PushedMotion):
+    """Sensors may share a port, as the token tells them apart."""
+
+    type: Literal["http"] = "http"
+    token: SecretStr
+    port: Port = 8765
+    listen: IPvAnyAddress = Field(default="0.0.0.0")  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _hold_together(self) -> Self:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{16,200}", self.token.get_secret_value()):
+            raise ValueError(
+                "the token must be 16 or more letters, digits, - or _; try `openssl rand -hex 16`"
+            )
+        return self
+
+
+class MotionFile(Units):
+    type: Literal["file"] = "file"
+    path: LocalPath
+    loop: bool = False
+
+
+def _spelled_out(text: str, types: tuple[str, ...]) -> dict[str, Any]:
+    """A source given as one line. No error here quotes it, as it may hold a password."""
+    if address := re.fullmatch(rf"(?i)(tcp|wyoming|udp)://({_HOST})(?::(\d+))?/?", text):
+        kind, key = ("udp", "senders") if address[1].lower() == "udp" else ("wyoming", "host")
+        return {"type": kind, key: address[2].strip("[]")} | ({"port": address[3]} if address[3] else {})
+    if re.match(r"(plug)?hw:|(sysdefault|dsnoop):", text):
+        return {"type": "card", "device": text}
+    if "://" in text or re.search(":.*@|:/", text):
+        if "stream" not in types:
+            raise ValueError("motion is sent to homehark, not fetched; use type mqtt, http or file")
+        return {"url": text}
+    return {"path": text} if re.search(r"[./]", text) else {"type": text}
+
+
+def _typed(types: tuple[str, ...], aliases: dict[str, str]) -> BeforeValidator:
+    """Fills in `type`, which a shorthand or a telling key makes unnecessary."""
+    telling = {"url": "stream", "path": "file", "senders": "udp", "token": "http", "site_id": "hermes"}
+
+    def complete(given: object) -> object:
+        if isinstance(given, Section):
+            return given
+        given = _spelled_out(given.strip(), types) if isinstance(given, str) else given
+        if not isinstance(given, dict):
+            raise ValueError("expected a URL, a file, a type, or indented keys below it")
+        implied = next((kind for key, kind in telling.items() if key in given), "mqtt")
+        kind = str(given.get("type", implied)).lower()
+        kind = aliases.get(kind, kind)
+        if kind not in types:
+            (nearest,) = difflib.get_close_matches(kind[:50], [*types, *aliases], n=1, cutoff=0)
+            raise ValueError(f"unknown type; the nearest is '{nearest}' (choose from {', '.join(types)})")
+        return given | {"type": kind}
+
+    return BeforeValidator(complete)
+
+
+SoundSource = Annotated[
+    Annotated[Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile, Field(discriminator="type")],
+    _typed(
+        ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file"),
+        dict.fromkeys(STREAM_SCHEMES, "stream") | {"alsa": "card", "esphome": "udp"},
+    ),
+]
+MotionSource = Annotated[
+    Annotated[MqttMotion | HttpMotion | MotionFile, Field(discriminator="type")],
+    _typed(("mqtt", "http", "file"), {}),
+]

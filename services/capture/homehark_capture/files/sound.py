@@ -1,22 +1,47 @@
 """Any audio or video file that PyAV decodes."""
 
+import logging
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import islice
 
 import av
+import numpy as np
 
+from homehark_capture.files.places import Place, Progress, blamed_on, opened
+from homehark_capture.formats.decoder import Decoder
+from homehark_capture.formats.pcm import Resampler
 from homehark_shared.arrays import Pcm
 from homehark_shared.errors import HomeharkError
-from homehark_shared.messages.sound import RATE_HZ
+
+PACKETS_AT_ONCE = 200
+
+log = logging.getLogger("homehark.capture")
 
 
-def read_sound(path: Path) -> Iterator[Pcm]:
+def read_sound(path: Place, progress: Progress | None = None) -> Iterator[Pcm]:
     """The file's first sound track as 16 kHz mono, a few seconds at a time."""
-    resampler = av.AudioResampler("s16", "mono", RATE_HZ, frame_size=5 * RATE_HZ)
-    try:
-        with av.open(str(path)) as container:
-            for frame in container.decode(audio=0):
-                yield from (out.to_ndarray()[0] for out in resampler.resample(frame))
-            yield from (out.to_ndarray()[0] for out in resampler.resample(None))
-    except av.FFmpegError as error:
-        raise HomeharkError(f"{path}: {error.strerror}") from error
+    with blamed_on(path):
+        try:
+            blocks = filter(len, _blocks(path, progress))
+            if (first := next(blocks, None)) is None:
+                raise HomeharkError("its audio track holds no sound")
+            yield first
+            yield from blocks
+        except av.FFmpegError:
+            raise HomeharkError("it is not audio or video, or it is damaged") from None
+
+
+def _blocks(path: Place, progress: Progress | None) -> Iterator[Pcm]:
+    file, size = opened(path)
+    # With no protocol allowed, a playlist cannot lead to other files or to the network.
+    options = {"protocol_whitelist": "none"}
+    with file, av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+        decode, resample = Decoder(container), Resampler()
+        packets = container.demux(decode.stream)
+        while some := list(islice(packets, PACKETS_AT_ONCE)):
+            yield np.concatenate([resample(chunk) for chunk in decode(some)] or [np.empty(0, np.int16)])
+            if progress:
+                progress(file.tell() / size)
+        yield resample.rest()
+    if decode.damaged:
+        log.warning("%s: passed over %d damaged packets, so later times may be early", path, decode.damaged)

@@ -1,0 +1,81 @@
+"""Where a device that pushes its data leaves it, within limits of size and rate."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from typing import Generic
+
+from homehark_capture.sources.supervisor import Feed, T, Trouble, log
+from homehark_shared.errors import HomeharkError
+
+MAX_MESSAGE_BYTES = 4_000_000
+MAX_BYTES_PER_S = 1_000_000
+MAX_MESSAGES_PER_S = 500
+BURST_S = 8.0
+"""This many seconds' allowance may come at once."""
+MAX_WAITING = 10_000
+COLLECT_EVERY_S = 0.25
+WELL_FOR_S = 5.0
+"""A bad message within this time of a good one is logged, but the source still counts as well."""
+
+
+class TooFast(HomeharkError):
+    pass
+
+
+class Allowance:
+    """One device's limits of size and rate."""
+
+    def __init__(self) -> None:
+        self._spent_until_s = 0.0
+
+    def charge(self, size: int, now_s: float) -> None:
+        if size > MAX_MESSAGE_BYTES:
+            raise HomeharkError(f"the message is larger than {MAX_MESSAGE_BYTES:,} bytes")
+        until_s = max(self._spent_until_s, now_s) + max(size / MAX_BYTES_PER_S, 1 / MAX_MESSAGES_PER_S)
+        if until_s > now_s + BURST_S:
+            raise TooFast(f"more than {MAX_MESSAGES_PER_S} messages or {MAX_BYTES_PER_S:,} bytes a second")
+        self._spent_until_s = until_s
+
+
+class Inbox(Generic[T]):
+    def __init__(self, name: str, read: Callable[[bytes, float], Iterable[T]], stall_s: float) -> None:
+        """`read` turns a message and its time of arrival into items. `name` reads as "on <name>"."""
+        self._name = name
+        self._read = read
+        self._stall_s = stall_s
+        self._items: list[T] = []
+        self._refusal: str | None = None
+        self._allowance = Allowance()
+        self.posted_s = 0.0
+
+    def put(self, payload: bytes) -> HomeharkError | None:
+        """Returns why the message was refused, for senders that can be told."""
+        now_s = self.posted_s = time.monotonic()
+        try:
+            self._allowance.charge(len(payload), now_s)
+            if len(self._items) > MAX_WAITING:
+                raise TooFast("capture is not keeping up")
+            self._items += self._read(payload, now_s)
+        except HomeharkError as error:
+            if not self._refusal:
+                log.warning("ignored a message on %s: %s", self._name, error)
+            self._refusal = str(error)
+            return error
+        return None
+
+    async def collect(self, tidy: Callable[[list[T]], Iterable[T]], hint: Callable[[], str]) -> Feed[T]:
+        """`tidy` sees each round's items, if only none. `hint` says what to check when nothing comes."""
+        heard_s, well_until_s = time.monotonic(), 0.0
+        while True:
+            await asyncio.sleep(COLLECT_EVERY_S)
+            now_s = time.monotonic()
+            items, refusal, self._items, self._refusal = self._items, self._refusal, [], None
+            for item in tidy(items):
+                heard_s, well_until_s = now_s, now_s + WELL_FOR_S
+                yield item
+            if refusal and now_s > well_until_s:
+                heard_s = now_s
+                yield Trouble("failed", f"on {self._name}: {refusal}")
+            elif now_s - heard_s > self._stall_s:
+                yield Trouble("stalled", f"nothing arrives on {self._name}; {hint()}")
