@@ -121,7 +121,9 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
         lines = path.read_text("utf-8-sig").splitlines()
         for above, line in enumerate(lines):
             if {"path", "label"} <= {name.strip("\"' ") for name in re.split(r"[,;\t|]", line.lower())}:
-                reader = csv.reader(lines[above:], delimiter=max(",;\t|", key=line.count), skipinitialspace=True)
+                reader = csv.reader(
+                    lines[above:], delimiter=max(",;\t|", key=line.count), skipinitialspace=True
+                )
                 names = [name.strip().lower() for name in next(reader)]
                 return [
                     (above + reader.line_num, dict(zip(names, map(str.strip, cells), strict=False)))

@@ -1,5 +1,6 @@
 """Short-time spectra and mel filters, shared by the sound methods."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -20,9 +21,10 @@ def hann(size: int) -> Floats:
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
-def power_spectra(samples: Floats, size: int, hop: int) -> Floats:
-    """Squared magnitudes of Hann-windowed frames, (frames, size // 2 + 1)."""
-    spectra = np.fft.rfft(frames(samples, size, hop) * hann(size))
+def power_spectra(samples: Floats, size: int, hop: int, window: Callable[[int], Floats] = hann) -> Floats:
+    """Squared magnitudes of windowed frames, (frames, size // 2 + 1)."""
+    # Only with a norm does NumPy transform float32 as float32.
+    spectra = np.fft.rfft(frames(samples, size, hop) * (window(size) * size), norm="forward")
     power: Floats = np.square(np.abs(spectra))
     return power
 

@@ -1,0 +1,1 @@
+"""Training of the shipped network. Only `layers` and `fit` need torch."""
