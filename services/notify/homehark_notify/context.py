@@ -13,13 +13,14 @@ SURE = 0.8
 """A sound at least this certain alerts whatever the context."""
 
 _NOT_AWAY = {"home", "on", "unknown", "unavailable", None}
+_CHARGING = {"on", "charging", "full"}
 _PLAYING = {"playing", "on"}
 
 
 class Context:
     def __init__(self, config: Config) -> None:
         self._presence = config.presence
-        self.entities = sorted({*config.presence, *(tv for room in config.rooms for tv in room.tv)})
+        self._chargers = {wearer.id: wearer.charging for wearer in config.wearers if wearer.charging}
         self._states: dict[str, str] = {}
         self._read_s = float("-inf")
 
@@ -37,6 +38,10 @@ class Context:
 
     def tv_playing(self, room: Room, now_s: float) -> bool:
         return any(self._state(entity, now_s) in _PLAYING for entity in room.tv)
+
+    def charging(self, wearer: str, now_s: float) -> bool:
+        state = self._state(self._chargers.get(wearer, ""), now_s)
+        return str(state).lower() in _CHARGING
 
     def doubt(self, room: Room, confidence: float, now_s: float) -> str:
         """Why a sound of this confidence should raise nothing on its own, if there is a reason."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from homehark_notify.choices import Choices
+from homehark_notify.context import Context
 from homehark_notify.liveness import MISSED_S, Liveness
 from homehark_notify.storage.database import Database
 from homehark_notify.watchdog import Concern, Lasting, Watchdog
@@ -67,7 +68,7 @@ class Health:
         found = [self.explain(source, now_s) for source in self.sources if self.problem(source, now_s)]
         return [*found, *self._own_problems().values()]
 
-    def review(self, now_s: float) -> list[str]:
+    def review(self, context: Context, now_s: float) -> list[str]:
         """The lines of a notice, if one is due."""
         if now_s - self._started_s < MISSED_S:
             return []  # Or a restart would clear every problem's age, and notices would start over.
@@ -76,6 +77,7 @@ class Health:
         concerns = {key: Concern(text, soon_s) for key, text in self._own_problems().items()}
         for source, liveness in self.sources.items():
             unworn = source in self._wearers and self._wearers[source].worn is False
+            unworn = unworn or context.charging(source, now_s)
             if not self._choices.of(source).listening:
                 concerns[f"off/{source}"] = Concern(self.explain(source, now_s), soon_s)
             elif unworn and not liveness.broken_path(now_s):

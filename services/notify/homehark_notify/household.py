@@ -163,7 +163,7 @@ class Household:
     def _review(self, now_s: float) -> None:
         self.evidence.tick(now_s)
         self.teaching.tick(now_s)
-        lines = self.health.review(now_s)
+        lines = self.health.review(self.context, now_s)
         for source in [source for source, since_s in self._drills.items() if now_s - since_s > DRILL_WAIT_S]:
             del self._drills[source]
             lines.append(f"A drill did not get through. {self.health.explain(source, now_s)}")

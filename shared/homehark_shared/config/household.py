@@ -54,6 +54,8 @@ class Sensor(Section):
 
 class Wearer(Named):
     sensors: list[Sensor] = Field(min_length=1)
+    charging: alerts.Entity | None = None
+    """Says when the sensor is on its charger, where its silence is no cause for a prompt notice."""
 
     @field_validator("sensors")
     @classmethod
@@ -87,10 +89,15 @@ class Config(Section):
             "two rooms or wearers have the id '{}'; rename one or give it an id of its own",
         )
         phones = self.carers or any(resident.phone for resident in self.residents)
-        entities = self.presence or self.falls.speakers or self.falls.ok_buttons
-        if (phones or entities or any(room.tv for room in self.rooms)) and not self.home_assistant.url:
-            raise ValueError("phones, speakers, buttons, presence and tv need home_assistant.url and token")
+        entities = self.context_entities or self.falls.speakers or self.falls.ok_buttons
+        if (phones or entities) and not self.home_assistant.url:
+            raise ValueError("phones and Home Assistant's entities need home_assistant.url and its token")
         return self
+
+    @property
+    def context_entities(self) -> list[str]:
+        tvs = [tv for room in self.rooms for tv in room.tv]
+        return sorted({*self.presence, *tvs, *(one.charging for one in self.wearers if one.charging)})
 
     @property
     def sources(self) -> list[Room | Wearer]:

@@ -33,8 +33,8 @@ async def check(config: Config) -> list[tuple[bool, str]]:
             findings.append((True, f"{name} is reached through notify.{phone}"))
         elif phone:
             findings.append((False, f"{name}: there is no notify.{phone}; choose from {', '.join(targets)}"))
-    falls, tvs = config.falls, [tv for room in config.rooms for tv in room.tv]
-    named = [*config.presence, *tvs, *falls.speakers, *falls.ok_buttons, *filter(None, [falls.tts])]
+    falls = config.falls
+    named = [*config.context_entities, *falls.speakers, *falls.ok_buttons, *filter(None, [falls.tts])]
     findings += [
         (False, f"Home Assistant has no entity {entity}") for entity in named if entity not in entities
     ]

@@ -38,7 +38,7 @@ class Link:
         jobs = [self._deliver(), self._keep("buttons", partial(self._renewing, self._hear_phones))]
         if self._home.config.falls.ok_buttons:
             jobs.append(self._keep("buttons", partial(self._renewing, self._hear_buttons)))
-        if self._home.context.entities:
+        if self._home.config.context_entities:
             jobs.append(self._keep("context", self._read_context))
         await together(*jobs)
 
@@ -139,7 +139,7 @@ class Link:
     async def _read_context(self) -> None:
         async with api.rest(self._config) as client:
             states = {}
-            for entity in self._home.context.entities:
+            for entity in self._home.config.context_entities:
                 try:
                     state = await client.get_state(entity_id=entity)
                 except EndpointNotFoundError:

@@ -111,9 +111,10 @@ class Cries:
             return True
         if self._rooms.is_nursery(episode.room) != self._rooms.is_nursery(evidence.source):
             return True
-        # A room that was quiet and is now about as loud as the episode's own has a baby of its own.
-        margin_db = LOUDER_DB if known else -LOUDER_DB / 2
-        return evidence.above_floor_db < episode.heard.get(episode.room or "", 0.0) + margin_db
+        # A room that was quieter before, and is now about as loud as the episode's own, has its own baby.
+        as_before = known and evidence.above_floor_db < episode.heard[evidence.source] + LOUDER_DB
+        own_db = self._rooms.level_db(episode.room or "", evidence.start_s, evidence.end_s)
+        return as_before or evidence.above_floor_db < own_db - LOUDER_DB / 2
 
 
 def _merged(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -100,7 +100,10 @@ class Falls:
         near = [
             incident
             for incident in self._journal.of("fall")
-            if abs(incident.start_s - evidence.start_s) <= SAME_MOMENT_S
+            if (
+                abs(incident.start_s - evidence.start_s) <= SAME_MOMENT_S
+                or (evidence.boot, evidence.clip_s) in incident.marks
+            )
             and not incident.drill
             and (wearer is None or incident.wearer in (None, wearer))
         ]
@@ -109,6 +112,7 @@ class Falls:
         )
 
     def _strengthen(self, incident: Incident, evidence: Evidence, now_s: float) -> None:
+        incident.marks = sorted({*incident.marks, (evidence.boot, evidence.clip_s)})
         incident.confidence = max(incident.confidence, evidence.confidence)
         self._journal.save(incident)
         if incident.stage == "muted" and (incident.wearer or not incident.muted):

@@ -60,6 +60,8 @@ class Incident(msgspec.Struct, kw_only=True):
     wearer: str | None = None
     heard: dict[str, float] = {}
     """Each room that detected it, and how far above its floor, in dB."""
+    marks: list[tuple[int, float]] = []
+    """The boot and `clip_s` of a fall's evidence, which know a resent frame whatever the clocks did."""
     muted: str = ""
     late: bool = False
     drill: bool = False

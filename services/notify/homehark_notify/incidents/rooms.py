@@ -30,11 +30,16 @@ class Rooms:
     def is_nursery(self, room: str | None) -> bool:
         return room in self._rooms and self._rooms[room].is_nursery
 
+    def level_db(self, room: str, start_s: float, end_s: float) -> float:
+        """How far a room's sound rose above its floor at about that time; 0 if it stayed quiet."""
+        sounds = self._sounds.get(room, ())
+        return max((db for at_s, db in sounds if start_s - FRAME_S - 1 <= at_s <= end_s + 1), default=0.0)
+
     def loudest_at(self, moment_s: float) -> str | None:
-        sounds = [
-            (db, room) for room in self._sounds for db in self._around(room, moment_s) if db >= CLEAR_DB
-        ]
-        return max(sounds)[1] if sounds else None
+        db, room = max(
+            ((self.level_db(one, moment_s, moment_s), one) for one in self._rooms), default=(0, "")
+        )
+        return room if db >= CLEAR_DB else None
 
     def gathered(self, incident: Incident, kind: Kind, now_s: float) -> bool:
         """Whether every other room that might claim the incident has had its chance."""
@@ -45,7 +50,9 @@ class Rooms:
         ]
         if not others:
             return True
-        noisy = incident.late or any(self._around(room, incident.start_s) for room in others)
+        noisy = incident.late or any(
+            self.level_db(room, incident.start_s, incident.start_s) for room in others
+        )
         return now_s - incident.moved_s >= (GATHER_WHILE_NOISY_S if noisy else GATHER_S)
 
     def claim(self, incident: Incident, evidence: Evidence) -> None:
@@ -62,9 +69,6 @@ class Rooms:
             order_clip(incident, evidence)
         elif not evidence.muted:
             incident.muted = ""
-
-    def _around(self, room: str, moment_s: float) -> list[float]:
-        return [db for start_s, db in self._sounds[room] if -1 <= moment_s - start_s <= FRAME_S + 1]
 
 
 def order_clip(incident: Incident, evidence: Evidence) -> None:
