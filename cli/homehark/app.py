@@ -8,7 +8,7 @@ from importlib import import_module
 import typer
 
 from homehark import models
-from homehark.commands import analyze, demo, history, run, tap
+from homehark.commands import analyze, demo, doctor, history, init, run, tap
 from homehark_shared.errors import HomeharkError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (run.run, demo.demo, analyze.analyze, history.history, tap.tap):
+for command in (init.init, doctor.doctor, run.run, demo.demo, analyze.analyze, history.history, tap.tap):
     app.command()(command)
 
 for service, summary in run.SERVICES.items():

@@ -134,6 +134,12 @@ class SoundFile(Section):
     loop: bool = False
 
 
+class Remote(Section):
+    """Captured by `homehark capture` on another machine, whose config names the real source."""
+
+    type: Literal["remote"] = "remote"
+
+
 class Units(Section):
     """What a device's numbers mean, where it does not say so itself."""
 
@@ -237,9 +243,11 @@ def _typed(types: tuple[str, ...], aliases: dict[str, str]) -> BeforeValidator:
 
 
 SoundSource = Annotated[
-    Annotated[Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile, Field(discriminator="type")],
+    Annotated[
+        Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile | Remote, Field(discriminator="type")
+    ],
     _typed(
-        ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file"),
+        ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file", "remote"),
         dict.fromkeys(STREAM_SCHEMES, "stream") | {"alsa": "card", "esphome": "udp"},
     ),
 ]

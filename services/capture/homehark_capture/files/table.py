@@ -62,7 +62,7 @@ class Table:
 
     def _find_header(self, given: Units) -> None:
         lines = self._lines()
-        for self._line, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):  # noqa: B020
+        for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
             if "\0" in line:
                 raise NotMotion("it is not UTF-8 text; save it as CSV in UTF-8")
             for separator in filter(line.__contains__, _SEPARATORS):
@@ -77,6 +77,7 @@ class Table:
                         ]
                         columns = read_header(headings, self.place.name, given) or columns
                     self.columns: Columns = columns
+                    self._line = number
                     self._headings, self._separator, self._rest = headings, separator, chain([below], lines)
                     return
         raise NotMotion("no header names the time and the acceleration, as time,ax,ay,az,gx,gy,gz would")

@@ -23,6 +23,8 @@ WATCH: dict[str, Quantity] = {"acceleration": "linear", "gravity": "gravity", "r
 WAIT_S = 2.0
 """How long later batches wait for one that they overtook."""
 MAX_WAITING = 50
+TOO_LATE_S = 4.0
+"""Later than this, a batch would pass for a clock that was set back, and be spliced onto the present."""
 OTHER_PHONE_AFTER_S = 30.0
 MAX_CARRIED = 2000
 
@@ -65,6 +67,7 @@ class SensorLogger:
         self._device, self._session = "", ""
         self._heard_s = -np.inf
         self._next = 0
+        self._newest_s = -np.inf
         self._waiting: dict[int, tuple[float, dict[Quantity, Track]]] = {}
         self._carried: dict[Quantity, Track] = {}
         self._android = False
@@ -97,8 +100,12 @@ class SensorLogger:
             patient = now_s - min(since_s for since_s, _ in self._waiting.values()) < WAIT_S
             if number > self._next and patient and len(self._waiting) < MAX_WAITING:
                 break
-            self._next = max(self._next, number + 1)
-            batches += self._samples(self._waiting.pop(number)[1])
+            overtaken, self._next = number < self._next, max(self._next, number + 1)
+            for batch in self._samples(self._waiting.pop(number)[1]):
+                if not overtaken:
+                    self._newest_s = batch.time_s[-1]
+                if batch.time_s[0] > self._newest_s - TOO_LATE_S or not overtaken:
+                    batches.append(batch)
         return batches
 
     @property

@@ -12,6 +12,7 @@ from homehark_shared.bus import Bus
 from homehark_shared.config import Config
 from homehark_shared.config import sources as kinds
 from homehark_shared.config.household import Room, Sensor, Wearer
+from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import Samples
 
 __all__ = ["Sources", "Trouble"]
@@ -64,6 +65,8 @@ class Sources:
                 from homehark_capture.sources import file
 
                 return file.sound(source)
+            case kinds.Remote():
+                raise HomeharkError("its sound is captured on another machine")
 
     def _open_motion(self, wearer: Wearer, sensor: Sensor) -> Feed[Samples]:
         match source := sensor.source:

@@ -11,7 +11,6 @@ from aiohttp import web
 
 from homehark_capture.formats.batches import Batches
 from homehark_capture.sources.inbox import MAX_MESSAGE_BYTES, Inbox, TooFast
-from homehark_capture.sources.mqtt import MOTION_STALL_S
 from homehark_capture.sources.ports import Ports, Routes
 from homehark_capture.sources.supervisor import Feed, log
 from homehark_shared.config.sources import HttpMotion
@@ -27,7 +26,7 @@ _unlogged = logging.Logger("aiohttp", logging.CRITICAL + 1)
 
 async def motion(source: HttpMotion, placement: Placement, ports: Ports) -> Feed[Samples]:
     batches = Batches(source, placement)
-    inbox = Inbox(f"HTTP port {source.port}", batches.read, MOTION_STALL_S)
+    inbox = Inbox(f"HTTP port {source.port}", batches.read)
     hint = "check that the phone is recording, and its push URL and token"
     feed = inbox.collect(lambda items: items + batches.due(time.monotonic()), lambda: hint)
     joining = ports.joined(socket.SOCK_STREAM, str(source.listen), source.port, _serve, inbox)

@@ -15,8 +15,8 @@ BURST_S = 8.0
 """This many seconds' allowance may come at once."""
 MAX_WAITING = 10_000
 COLLECT_EVERY_S = 0.25
-WELL_FOR_S = 5.0
-"""A bad message within this time of a good one is logged, but the source still counts as well."""
+PATIENCE_S = (5.0, 60.0)
+"""A device has stalled after two and a half of its own pauses, but within these bounds."""
 
 
 class TooFast(HomeharkError):
@@ -39,11 +39,10 @@ class Allowance:
 
 
 class Inbox(Generic[T]):
-    def __init__(self, name: str, read: Callable[[bytes, float], Iterable[T]], stall_s: float) -> None:
+    def __init__(self, name: str, read: Callable[[bytes, float], Iterable[T]]) -> None:
         """`read` turns a message and its time of arrival into items. `name` reads as "on <name>"."""
         self._name = name
         self._read = read
-        self._stall_s = stall_s
         self._items: list[T] = []
         self._refusal: str | None = None
         self._allowance = Allowance()
@@ -66,16 +65,21 @@ class Inbox(Generic[T]):
 
     async def collect(self, tidy: Callable[[list[T]], Iterable[T]], hint: Callable[[], str]) -> Feed[T]:
         """`tidy` sees each round's items, if only none. `hint` says what to check when nothing comes."""
-        heard_s, well_until_s = time.monotonic(), 0.0
+        least_s, most_s = PATIENCE_S
+        patience_s, delivered_s, refused_s = least_s, None, -most_s
+        opened_s = time.monotonic()
         while True:
             await asyncio.sleep(COLLECT_EVERY_S)
             now_s = time.monotonic()
             items, refusal, self._items, self._refusal = self._items, self._refusal, [], None
-            for item in tidy(items):
-                heard_s, well_until_s = now_s, now_s + WELL_FOR_S
-                yield item
-            if refusal and now_s > well_until_s:
-                heard_s = now_s
+            quiet_s = now_s - (delivered_s or opened_s)
+            if items := list(tidy(items)):
+                patience_s = min(max(least_s, 2.5 * quiet_s if delivered_s else 0, 0.9 * patience_s), most_s)
+                delivered_s = now_s
+                for item in items:
+                    yield item
+            elif refusal and (quiet_s > patience_s or not delivered_s):  # Among good ones, it is only logged.
+                refused_s = now_s
                 yield Trouble("failed", f"on {self._name}: {refusal}")
-            elif now_s - heard_s > self._stall_s:
+            elif quiet_s > patience_s and now_s - refused_s > most_s / 2:
                 yield Trouble("stalled", f"nothing arrives on {self._name}; {hint()}")

@@ -14,8 +14,6 @@ from homehark_shared.config.sources import MqttMotion, MqttSound
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import Placement, Samples
 
-SOUND_STALL_S = 12.0
-MOTION_STALL_S = 30.0
 _NOT_PCM = (b"OggS", b"fLaC", b"ID3\x03", b"ID3\x04", b"\x1aE\xdf\xa3")
 
 
@@ -29,17 +27,17 @@ def sound(source: MqttSound, bus: Bus, topic: str) -> Feed[Chunk]:
             raise HomeharkError("the message is neither raw PCM nor a WAV file")
         return [pace.checked(read_raw(payload, source.rate_hz, source.bits, source.channels), now_s)]
 
-    return _subscribed(bus, topic, Inbox(topic, read, SOUND_STALL_S), joined)
+    return _subscribed(bus, topic, Inbox(topic, read), joined)
 
 
 def hermes(bus: Bus, site_id: str) -> Feed[Chunk]:
     topic = f"hermes/audioServer/{site_id}/audioFrame"
-    return _subscribed(bus, topic, Inbox(topic, lambda wav, _: [read_wav(wav)], SOUND_STALL_S), joined)
+    return _subscribed(bus, topic, Inbox(topic, lambda wav, _: [read_wav(wav)]), joined)
 
 
 def motion(source: MqttMotion, placement: Placement, bus: Bus, topic: str) -> Feed[Samples]:
     batches = Batches(source, placement)
-    inbox = Inbox(topic, batches.read, MOTION_STALL_S)
+    inbox = Inbox(topic, batches.read)
     return _subscribed(bus, topic, inbox, lambda items: items + batches.due(time.monotonic()))
 
 

@@ -13,8 +13,8 @@ from homehark_capture.sources.supervisor import Feed, log
 from homehark_shared.config.sources import Udp
 from homehark_shared.errors import HomeharkError
 
-STALL_S = 4.0
 LOOK_UP_EVERY_S = 60.0
+LOOK_UP_WHEN_QUIET_S = 2.0
 DRAIN_EVERY_S = 0.2
 MAX_DRAINED = 1000
 MAX_DATAGRAM_BYTES = 65_535
@@ -27,7 +27,7 @@ async def sound(source: Udp, ports: Ports) -> Feed[Chunk]:
     def read(payload: bytes, now_s: float) -> list[Chunk]:
         return [pace.checked(read_raw(payload, source.rate_hz, source.bits, source.channels), now_s)]
 
-    inbox = Inbox(f"UDP port {source.port}", read, STALL_S)
+    inbox = Inbox(f"UDP port {source.port}", read)
     hint = f"check that {' or '.join(source.senders)} is on and sends to this machine"
     addresses = await _look_up(source.senders)
     if not addresses:
@@ -57,9 +57,9 @@ async def _follow(hosts: list[str], routes: Routes, inbox: Inbox[Chunk]) -> None
     """A device that reboots may come back with another address under the same name."""
     looked_s = time.monotonic()
     while True:
-        await asyncio.sleep(STALL_S / 2)
+        await asyncio.sleep(LOOK_UP_WHEN_QUIET_S)
         now_s = time.monotonic()
-        if now_s - inbox.posted_s > STALL_S / 2 or now_s - looked_s > LOOK_UP_EVERY_S:
+        if now_s - inbox.posted_s > LOOK_UP_WHEN_QUIET_S or now_s - looked_s > LOOK_UP_EVERY_S:
             found, looked_s = await _look_up(hosts), now_s
             taken = [addresses for other, addresses in routes.items() if other is not inbox]
             routes[inbox] = found.difference(*taken) or routes[inbox]

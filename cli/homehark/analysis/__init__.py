@@ -1,0 +1,1 @@
+"""What `homehark analyze` does with each recording, and how it tells."""
