@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from homehark.printable import printable
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
@@ -37,9 +38,7 @@ async def watch(config: Config, topic: str) -> None:
             text = f"{len(received.payload)} bytes"
         else:
             text = received.payload.decode(errors="replace")
-        # Anyone may publish, so nothing reaches the terminal that could steer it.
-        line = "".join(letter if letter.isprintable() else "?" for letter in f"{name} {text}")
-        print(f"{datetime.now():%T.%f}"[:-3], line, flush=True)
+        print(f"{datetime.now():%T.%f}"[:-3], printable(f"{name} {text}"), flush=True)
 
     bus = Bus(config.mqtt, seal, "tap")
     bus.on_plain(prefix + topic.removeprefix(prefix), show)

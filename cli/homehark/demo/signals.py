@@ -5,6 +5,11 @@ import numpy as np
 from homehark_shared.arrays import Floats, Pcm
 from homehark_shared.messages.sound import RATE_HZ
 
+BLOWS = ((0.0, 0.3), (0.08, 1.0), (0.45, 0.2))
+"""When each lands, in s, and how hard."""
+BLOW_PARTS = ((220, 0, 0.08), (1600, -16, 0.03), (390, -24, 0.3))
+"""Cutoff in Hz, level in dB and decay in s."""
+
 
 def room_tone(samples: int, rng: np.random.Generator) -> Floats:
     return _at_level(_low_passed(rng.normal(size=samples), cutoff_hz=600), -62)
@@ -25,18 +30,13 @@ def cry(seconds: float, rng: np.random.Generator) -> Floats:
 
 
 def fall(rng: np.random.Generator) -> Floats:
-    """A heavy body in three blows, as of hip, shoulder and arm, each with the room's echo."""
+    """A heavy body in three blows, as of hip, shoulder and arm: each a thud, a slap and the room's echo."""
     time_s = np.arange(2 * RATE_HZ) / RATE_HZ
     sound = np.zeros(len(time_s))
-    for at_s, weight in ((0.0, 0.5), (0.13, 1.0), (0.34, 0.35)):
-        since_s = np.maximum(time_s - at_s, 0)
-        thud = _at_level(_low_passed(rng.normal(size=len(time_s)), cutoff_hz=180), 0) * np.exp(
-            -since_s / 0.09
-        )
-        slap = _at_level(_low_passed(rng.normal(size=len(time_s)), cutoff_hz=1500), -9) * np.exp(
-            -since_s / 0.06
-        )
-        sound += weight * (thud + slap) * (time_s >= at_s)
+    for at_s, weight in BLOWS:
+        for cutoff_hz, level_db, decay_s in BLOW_PARTS:
+            noise = _at_level(_low_passed(rng.normal(size=len(time_s)), cutoff_hz), level_db)
+            sound += weight * noise * np.exp(-abs(time_s - at_s) / decay_s) * (time_s >= at_s)
     return _at_level(sound, -28)
 
 
