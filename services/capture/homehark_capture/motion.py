@@ -42,7 +42,7 @@ class MotionStream:
         self._trusted = False
 
     def push(self, samples: Samples) -> Samples | None:
-        """The samples that are now settled, if any. Raises HomeharkError, and drops the batch, on bad units."""
+        """The samples that are now settled, if any. Bad units raise HomeharkError and are dropped."""
         released = []
         for run in self._on_one_clock(_rows(samples)):
             for start in range(0, len(run), _CHUNK):

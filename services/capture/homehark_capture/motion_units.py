@@ -14,6 +14,10 @@ _MAX_RAD_S = 40.0
 """Body-worn gyroscopes stop at 2000 deg/s, which is 35 rad/s."""
 
 
+class LapseError(HomeharkError):
+    """Gravity is missing or has the wrong size, which unlike a wrong rate or gyroscope unit can be a glitch."""
+
+
 def usual(acc: Floats) -> Array:
     """Which of (n, 3) samples are about as strong as gravity."""
     size = np.linalg.norm(acc, axis=1)
@@ -54,13 +58,13 @@ def check_gyro(acc: Floats, gyro: Floats) -> None:
         raise HomeharkError("the gyroscope seems to be in deg/s, not rad/s: multiply it by 0.01745")
 
 
-def _misread(pull: float, acc: Floats) -> HomeharkError:
+def _misread(pull: float, acc: Floats) -> LapseError:
     steady = np.linalg.norm(acc, axis=1).mean() < 1.7 * pull
     if steady and 0.6 < pull < 1.8:
-        return HomeharkError("acceleration seems to be in g, not m/s²: multiply it by 9.81")
+        return LapseError("acceleration seems to be in g, not m/s²: multiply it by 9.81")
     if steady and pull >= 1.8:
-        return HomeharkError(
+        return LapseError(
             f"gravity reads {pull:.3g}, not 9.8 m/s²: the acceleration is in another unit "
             "(milli-g, ft/s², raw counts) or scaled for the wrong range"
         )
-    return HomeharkError("there is no gravity in the acceleration: send the total, not linear acceleration")
+    return LapseError("there is no gravity in the acceleration: send the total, not linear acceleration")

@@ -1,0 +1,172 @@
+"""Takes, as recorded and varied, through the live feature extractor into rows to learn from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from homehark_features.activity import ActivityFeatures, impacts_of
+from homehark_features.activity.attitude import RATE_HZ, angle, unit
+from homehark_shared.arrays import Array, Floats
+from homehark_shared.messages.activity import ACTIVITIES, PLACEMENTS
+from homehark_shared.messages.motion import Samples
+from homehark_training.motion import augment
+from homehark_training.motion.augment import Rng
+from homehark_training.motion.takes import UNKNOWN, Take
+
+_WALKING = ACTIVITIES.index("walking")
+_LONG = 30 * RATE_HZ
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Examples:
+    features: Floats
+    labels: Array
+    earlier: Array
+    """The label a step before, or `UNKNOWN`."""
+    placements: Array
+    """Indices into `PLACEMENTS`."""
+    takes: Array
+    """Indices into the takes that they came from."""
+    varied: Array
+
+    def __getitem__(self, rows: Array) -> Self:
+        return type(self)(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+
+def _examples(features: Floats, labels: Array, index: int, placement: str, *, varied: bool) -> Examples:
+    count = len(labels)
+    return Examples(
+        features=features,
+        labels=labels,
+        earlier=np.concatenate([[UNKNOWN], labels[:-1]]),
+        placements=np.full(count, PLACEMENTS.index(placement)),
+        takes=np.full(count, index),
+        varied=np.full(count, varied),
+    )[labels != UNKNOWN]
+
+
+def _together(parts: list[Examples]) -> Examples:
+    return Examples(
+        **{f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Examples)}
+    )
+
+
+def _as_recorded(take: Take) -> Samples:
+    return Samples(time_s=np.arange(len(take.acc)) / RATE_HZ, acc=take.acc, gyro=take.gyro)
+
+
+class _Walks:
+    """Each person's own walking, to put before their other recordings: the corpus's start from standing."""
+
+    def __init__(self, takes: Sequence[Take]) -> None:
+        self._walks = defaultdict(list)
+        for take in takes:
+            if (take.labels == _WALKING).mean() > 0.8 and (take.set != "dsa" or take.placement == "chest"):
+                self._walks[take.subject, take.placement].append(take)
+
+    def pick(self, take: Take, rng: Rng) -> Take | None:
+        if not (walks := self._walks[take.subject, take.placement]):
+            return None
+        walk = walks[rng.integers(len(walks))]
+        stop = int(rng.integers(min(7 * RATE_HZ, len(walk.acc) - 1), len(walk.acc)))
+        return augment.cut(walk, stop - 7 * RATE_HZ, stop)
+
+
+def _tilt_between(walk: Take, take: Take) -> float:
+    return float(angle(unit(walk.acc.mean(axis=0)), unit(take.acc[:25].mean(axis=0))))
+
+
+def step_examples(takes: Sequence[Take], rng: Rng) -> Examples:
+    walks, parts = _Walks(takes), []
+    for index, original in enumerate(takes):
+        for take, varied in _step_variants(original, walks, rng):
+            pace = rng.uniform(0.88, 1.2) if varied else 1.0
+            samples = augment.through_device(take, rng, pace=pace) if varied else _as_recorded(take)
+            vectors = ActivityFeatures(take.placement).push(samples)
+            rows = np.minimum(np.round(vectors.time_s * RATE_HZ / pace).astype(int), len(take.labels) - 1)
+            parts.append(_examples(vectors.features, take.labels[rows], index, take.placement, varied=varied))
+    return _together(parts)
+
+
+def _step_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Take, bool]]:
+    if (original.labels == UNKNOWN).all():
+        return
+    # Continuous recordings with timed postures are scarce and staged falls are not.
+    copies = {"hapt": 7, "sisfall": 2 - original.fall, "wisdm": 2}.get(original.set, 3 - original.fall)
+    for copy in range(copies):
+        take, varied = original, copy > 0 or (original.fall and rng.random() < 0.6)
+        if take.set == "hapt" and copy > 1:
+            take = augment.cut(take, 0, 200 * RATE_HZ)
+        elif take.set != "hapt" and len(take.acc) > _LONG:
+            start = int(rng.integers(len(take.acc) - _LONG))
+            take = augment.cut(take, start, start + _LONG)
+        if varied and take.fall:
+            take = augment.softened(take, rng) if rng.random() < 0.3 else take
+        elif varied and rng.random() < (0.5 if take.set == "hapt" else 0.25):
+            take = augment.backwards(take)
+        if varied and rng.random() < 0.5 and (walk := walks.pick(take, rng)):
+            first = ACTIVITIES[take.labels[0]] if take.labels[0] != UNKNOWN else None
+            upright = _tilt_between(walk, take) < 0.5 or take.placement == "wrist"
+            if (
+                first == "lying"
+                or (first == "sitting" and take.placement != "waist")
+                or (upright and first != "sitting")
+            ):
+                take = augment.joined(walk, take)
+        yield take, varied
+
+
+def impact_examples(takes: Sequence[Take], rng: Rng) -> Examples:
+    """Labels are 1 for a fall's main impact and 0 for anything else; its lesser impacts are left out."""
+    walks, parts = _Walks(takes), []
+    for index, original in enumerate(takes):
+        for take, varied in _impact_variants(original, walks, rng):
+            pace = rng.uniform(0.85, 1.3) if varied else 1.0
+            impact_s, features = impacts_of(
+                augment.through_device(take, rng, pace=pace) if varied else _as_recorded(take)
+            )
+            if not len(impact_s):
+                continue
+            labels = np.zeros(len(impact_s), np.int8)
+            if take.fall:
+                off_s = impact_s - take.peak * pace / RATE_HZ
+                labels[off_s > -3] = UNKNOWN
+                labels[(np.abs(off_s) == np.abs(off_s).min()) & (np.abs(off_s) < 0.8)] = 1
+            parts.append(_examples(features, labels, index, take.placement, varied=varied))
+    return _together(parts)
+
+
+def _impact_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Take, bool]]:
+    yield original, False
+    copies = 8 if original.set == "sisfall" else 12 if original.placement == "waist" else 24
+    for _ in range(copies if original.fall else copies // 2):
+        take = original
+        if not take.fall and len(take.acc) > _LONG and rng.random() < 0.8:
+            take = replace(take, peak=int(rng.integers(len(take.acc))))
+        reach = (3.5 if take.fall else 7) * RATE_HZ
+        take = augment.cut(take, take.peak - int(reach), take.peak + int(reach))
+        if rng.random() < 0.35:
+            take = augment.softened(take, rng)
+        if take.fall and take.placement != "wrist" and rng.random() < 0.25:
+            take = augment.half_fallen(take, rng)
+        if rng.random() < 0.3:
+            take = augment.restless(take, rng)
+        if rng.random() < 0.2 and (walk := walks.pick(take, rng)):
+            rest = augment.cut(take, take.peak - int(rng.integers(45, 100)), len(take.acc))
+            take = (
+                augment.joined(augment.cut(walk, 200, 350), rest) if _tilt_between(walk, rest) < 0.6 else take
+            )
+        if rng.random() < 0.35:
+            take = augment.cut(
+                take, take.peak - int(rng.integers(20, 150)), take.peak + int(rng.integers(40, 250))
+            )
+        if take.placement != "wrist" and rng.random() < 0.1:  # A "waist" phone may be in a pocket, or a bag.
+            take = replace(take, placement=PLACEMENTS[rng.integers(3)])
+        if len(take.acc) > RATE_HZ:
+            yield take, True
+    if not original.fall and len(original.acc) > 4 * RATE_HZ:
+        stop = int(rng.integers(3 * RATE_HZ, len(original.acc)))
+        yield augment.let_go(augment.cut(original, stop - 3 * RATE_HZ, stop), rng), True

@@ -1,0 +1,152 @@
+"""The four services' cores in a row, for one sensor's recording."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+
+from homehark_capture.motion import MotionStream
+from homehark_capture.motion_units import LapseError
+from homehark_classify.activity import ActivityClassifier, load
+from homehark_features.activity import LAG_S, ActivityFeatures
+from homehark_notify.detect.activity import ActivityDetector
+from homehark_shared.messages.activity import ACTIVITIES, ActivityScores, ActivityVectors
+from homehark_shared.messages.motion import Samples
+from homehark_training.events import Event
+
+log = logging.getLogger(__name__)
+
+_GAP_S = 1.0
+_PIECE = 20
+_PATIENCE = 6000
+"""Samples; a recording that is mostly refused for this long is in the wrong unit, not glitching."""
+
+
+class MotionPipeline:
+    def __init__(self, placement: str, household: Path | None = None) -> None:
+        self._placement = placement
+        self._model = load(household)
+
+    def events(self, batches: Iterable[Samples]) -> Iterator[Event]:
+        """Falls and activities, each as it is decided, timed from the first sample. Each call is a new stream."""
+        classifier = ActivityClassifier(self._placement, model=self._model)
+        return detect(map(classifier.push, describe(self._placement, settle(batches))))
+
+
+def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
+    """Ordered samples, timed from the first.
+
+    Some sensors change their range for a few seconds. As in the mesh, such a stretch is skipped and the rest
+    is used; only a recording whose gravity is mostly wrong is refused.
+    """
+    stream, origin_s = MotionStream(), None
+    waiting: list[Samples] = []
+    lapse, given, used = None, 0, 0
+
+    def released() -> Iterator[Samples | None]:
+        nonlocal stream, origin_s, lapse, given
+        for batch in batches:
+            if origin_s is None and len(known := batch.time_s[np.isfinite(batch.time_s)]):
+                origin_s = float(known[0])
+            before, given = copy(stream), given + len(batch.time_s)
+            try:
+                yield stream.push(batch)
+            except LapseError:
+                stream = before
+                for piece in _pieces(batch):
+                    try:
+                        yield stream.push(piece)
+                    except LapseError as error:
+                        lapse = lapse or error
+            if lapse and given > _PATIENCE and used < given / 3:
+                raise lapse from None
+        try:
+            yield stream.flush()
+        except LapseError as error:
+            lapse = lapse or error
+
+    for samples in filter(None, released()):
+        assert origin_s is not None
+        if not used and not 0 <= samples.time_s[0] - origin_s < 3600:
+            origin_s = float(samples.time_s[0])
+        used += len(samples.time_s)
+        waiting.append(Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro))
+        if not lapse or used > _PATIENCE:
+            yield from waiting
+            waiting.clear()
+    if lapse and used < given / 3:
+        raise lapse
+    if lapse:
+        log.warning("skipped %d of %d samples: %s", given - used, given, lapse)
+    yield from waiting
+
+
+def _pieces(batch: Samples) -> Iterator[Samples]:
+    for start in range(0, len(batch.time_s), _PIECE):
+        rows = slice(start, start + _PIECE)
+        gyro = None if batch.gyro is None else batch.gyro[rows]
+        yield Samples(time_s=batch.time_s[rows], acc=batch.acc[rows], gyro=gyro)
+
+
+def describe(placement: str, batches: Iterable[Samples]) -> Iterator[ActivityVectors]:
+    features = ActivityFeatures(placement)
+    yield from map(features.push, batches)
+    yield features.flush()
+
+
+def detect(stream: Iterable[ActivityScores]) -> Iterator[Event]:
+    """An activity's event runs from when it took the lead, and its confidence is its mean belief."""
+    detector, spans = ActivityDetector(), _Spans()
+    for scores in stream:
+        for fall in detector.push(scores):
+            yield Event(
+                kind="fall", start_s=max(fall.start_s, 0), end_s=fall.end_s, confidence=fall.confidence
+            )
+        yield from spans.push(scores, detector.changes)
+    yield from spans.close(spans.last_s + LAG_S)
+
+
+class _Spans:
+    """Turns the detector's changes into events that tile the recording, except for its gaps."""
+
+    def __init__(self) -> None:
+        self.last_s = -np.inf
+        self._label: str | None = None
+        self._start_s = 0.0
+        self._belief = np.zeros(len(ACTIVITIES))
+
+    def push(self, scores: ActivityScores, changes: list[tuple[float, str | None]]) -> Iterator[Event]:
+        time_s = scores.time_s
+        if not len(time_s):
+            return
+        previous_s = np.concatenate([[self.last_s], time_s[:-1]])
+        gaps = [(time_s[i], previous_s[i], "") for i in np.flatnonzero(time_s - previous_s > _GAP_S)]
+        done = 0
+        for start_s, end_s, label in sorted(
+            [*gaps, *((at_s, at_s, new) for at_s, new in changes)], key=_when
+        ):
+            stop = max(done, int(np.searchsorted(time_s, start_s)))
+            self._belief += scores.belief[done:stop].sum(axis=0)
+            yield from self.close(end_s + LAG_S if label == "" else end_s)
+            done, self._start_s = stop, max(float(start_s), self._start_s)
+            self._label = self._label if label == "" else label
+        self._belief += scores.belief[done:].sum(axis=0)
+        self.last_s = float(time_s[-1])
+
+    def close(self, end_s: float) -> Iterator[Event]:
+        if self._label and end_s > self._start_s:
+            share = self._belief[ACTIVITIES.index(self._label)] / max(self._belief.sum(), 1e-9)
+            yield Event(
+                kind="activity",
+                start_s=self._start_s,
+                end_s=float(end_s),
+                confidence=float(share),
+                details={"label": self._label},
+            )
+        self._belief[:] = 0
+
+
+def _when(change: tuple[float, float, str | None]) -> tuple[float, float]:
+    return change[:2]
