@@ -12,6 +12,7 @@ from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
 from homehark_shared.key import read_key
+from homehark_shared.messages.desk import BrowserSound, Query, Reply
 from homehark_shared.messages.envelope import Ack, ClipRequest, Drill, Probe, Settings
 from homehark_shared.messages.motion import MotionClip, MotionFrame
 from homehark_shared.messages.sound import Answer, Clip, Question, SoundFrame, SoundScores, SoundVectors
@@ -21,6 +22,7 @@ from homehark_shared.seal import Seal
 AnyMessage = (
     (Ack | ClipRequest | Drill | Probe | Settings)
     | (SoundFrame | SoundVectors | SoundScores | Clip | Question | Answer)
+    | (Query | Reply | BrowserSound)
     | (MotionFrame | WearerVectors | WearerScores | MotionClip)
 )
 
@@ -50,8 +52,9 @@ def _unsealed(received: Received, seal: Seal) -> str:
         message = seal.open(received.topic, received.payload, AnyMessage)
     except HomeharkError as error:
         return f"({error})"
-    fields = msgspec.to_builtins(message, enc_hook=_shape)
-    return json.dumps(json.loads(json.dumps(fields), parse_float=lambda text: round(float(text), 3)))
+    fields = msgspec.to_builtins(message, enc_hook=_shape, builtin_types=[bytes])
+    text = json.dumps(fields, default=lambda content: f"{len(content)} bytes")
+    return json.dumps(json.loads(text, parse_float=lambda number: round(float(number), 3)))
 
 
 def _shape(array: Any) -> str:

@@ -33,6 +33,17 @@ class Topics:
     def clip(self, source: str) -> str:
         return f"{self.prefix}/mesh/clips/{source}"
 
+    @property
+    def queries(self) -> str:
+        return f"{self.prefix}/mesh/queries"
+
+    @property
+    def replies(self) -> str:
+        return f"{self.prefix}/mesh/replies"
+
+    def browser(self, room: str) -> str:
+        return f"{self.prefix}/mesh/browser/{room}"
+
     # From devices.
 
     def sound_in(self, room: str) -> str:

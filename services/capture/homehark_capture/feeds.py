@@ -142,6 +142,8 @@ class Feed(ABC):
             level_dbfs=level_dbfs,
             floor_dbfs=floor_dbfs,
             backlog_s=self._outbox.backlog_s(now_s),
+            resent=self._outbox.resent,
+            dropped=self._outbox.dropped,
             drill=drill,
         )
         self._bus.send(self._bus.topics.probe("frames", self.medium, self._id), probe)

@@ -26,6 +26,7 @@ class _Held:
 class Outbox:
     def __init__(self, source: str) -> None:
         self.boot = secrets.randbits(62)
+        self.resent = self.dropped = 0
         self._source = source
         self._ticket = 0
         self._seq = 0
@@ -47,6 +48,7 @@ class Outbox:
         """Hold a new frame, and return it ready to send."""
         if len(self._held) >= MAX_FRAMES:
             del self._held[next(iter(self._held))]
+            self.dropped += 1
         self._held[self._seq] = _Held(frame, now_s, now_s)
         self._seq += 1
         return self._send(self._seq - 1, now_s)
@@ -55,8 +57,10 @@ class Outbox:
         """Frames to send again, oldest first. The limit keeps a backlog from delaying live signal."""
         for seq in [seq for seq, held in self._held.items() if now_s - held.added_s > RESEND_FOR_S]:
             del self._held[seq]
-        waiting = [seq for seq, held in self._held.items() if held.due_s <= now_s]
-        return [self._send(seq, now_s) for seq in waiting[:limit]]
+            self.dropped += 1
+        waiting = [seq for seq, held in self._held.items() if held.due_s <= now_s][:limit]
+        self.resent += len(waiting)
+        return [self._send(seq, now_s) for seq in waiting]
 
     def acknowledge(self, ack: Ack) -> None:
         if ack.boot == self.boot:

@@ -5,7 +5,7 @@ import math
 
 from homehark_notify.household import Household
 from homehark_notify.incidents.falls import ANSWERS
-from homehark_notify.incidents.incident import ANNOUNCED, Incident
+from homehark_notify.incidents.incident import Incident
 from homehark_shared.errors import HomeharkError
 
 log = logging.getLogger("homehark.notify")
@@ -44,23 +44,24 @@ def obey(home: Household, device: str, name: str, payload: str, who: str) -> Non
 def _obey_home(home: Household, name: str, payload: str, who: str) -> None:
     now_s = home.clock.now_s
     chosen = None if payload.upper() in ("", "PRESS") else payload
+    if chosen:
+        home.journal.recall(chosen.partition(" ")[0])
     if name in ANSWERS:
         fitting = [one for one in home.journal.of("fall", "inactivity") if one.stage in ANSWERS[name]]
         home.falls.answer(_pick(fitting, chosen), name, who, now_s)
     elif name in ("not_a_fall", "not_a_cry"):
-        kind = name.removeprefix("not_a_")
-        incident = _pick(
-            [one for one in home.journal.of(kind) if one.stage not in ("gathering", "muted")], chosen
-        )
+        _reject(home, _pick(_judgeable(home, name.removeprefix("not_a_")), chosen), who)
+    elif name == "confirm":
+        incident = _pick(_judgeable(home, "fall", "cry"), chosen)
         if incident.taught:
-            return
-        if incident.stage == "false_alarm":
-            home.journal.note(incident, f'{who} marked it "Not a {kind}"')
-        else:
-            home.journal.move(incident, "false_alarm", f'{who} marked it "Not a {kind}"')
-        home.teaching.teach(incident)
+            home.teaching.undo(incident.id)
+        home.labels.judge(incident, "confirmed", f"{who} confirmed that it was real")
+    elif name == "reason":
+        incident_id, _, reason = payload.rpartition(" ")
+        home.labels.explain(_pick(_judgeable(home, "cry"), incident_id or None), reason.lower(), who)
     elif name == "undo":
-        home.teaching.undo(chosen)
+        if undone := home.teaching.undo(chosen):
+            home.labels.judge(undone, "", f"{who} took that back")
     elif name == "snooze":
         snoozing = payload.upper() != "OFF"
         home.choices.home.snoozed_until_s = now_s + home.config.cries.snooze_s if snoozing else 0.0
@@ -72,12 +73,28 @@ def _obey_home(home: Household, name: str, payload: str, who: str) -> None:
         raise HomeharkError("there is no such command")
 
 
+def _judgeable(home: Household, *kinds: str) -> list[Incident]:
+    return [one for one in home.journal.of(*kinds) if one.stage != "gathering"]
+
+
+def _reject(home: Household, incident: Incident, who: str) -> None:
+    if incident.taught:
+        return
+    why = f'{who} marked it "Not a {incident.kind}"'
+    if incident.stage in ("false_alarm", "muted"):
+        home.journal.note(incident, why)
+    else:
+        home.journal.move(incident, "false_alarm", why)
+    home.labels.judge(incident, "rejected")
+    home.teaching.teach(incident)
+
+
 def _pick(newest_first: list[Incident], chosen: str | None) -> Incident:
     """One press answers one incident: the one named, else the newest, an open one before a closed one."""
     fitting = [incident for incident in newest_first if chosen in (None, incident.id)]
     if not fitting:
         raise HomeharkError("there is no incident that this applies to")
-    return max(fitting, key=lambda incident: incident.stage in ANNOUNCED)
+    return max(fitting, key=lambda incident: (incident.is_open, incident.stage != "muted"))
 
 
 def _switch(payload: str) -> bool:

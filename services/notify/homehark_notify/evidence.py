@@ -52,7 +52,7 @@ class EvidenceCollector:
                     self._ask_reason(incident.id, clip)
 
     def received(self, source: str, clip: Clip | MotionClip) -> None:
-        incident = self._journal[clip.id]
+        incident = self._journal.recall(clip.id)
         if incident is None or source not in incident.clip_orders:
             return
         if isinstance(clip, MotionClip):
@@ -66,7 +66,7 @@ class EvidenceCollector:
                 self._ask_reason(incident.id, clip.samples)
 
     def judged(self, answer: Answer) -> None:
-        if answer.id in self._unjudged and (incident := self._journal[answer.id]):
+        if answer.id in self._unjudged and (incident := self._journal.recall(answer.id)):
             self._unjudged.remove(answer.id)
             incident.reason = answer.reason
             self._journal.save(incident)

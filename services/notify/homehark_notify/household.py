@@ -6,6 +6,7 @@ from homehark_notify.actions import DiaryState
 from homehark_notify.choices import Choices
 from homehark_notify.clock import Clock
 from homehark_notify.context import Context
+from homehark_notify.days import Days
 from homehark_notify.detect import Detection
 from homehark_notify.detect.sound import SoundDetector
 from homehark_notify.evidence import EvidenceCollector
@@ -15,6 +16,7 @@ from homehark_notify.incidents.falls import Falls
 from homehark_notify.incidents.inactivity import Inactivity, Quiet
 from homehark_notify.incidents.incident import Evidence, Incident, Journal
 from homehark_notify.incidents.rooms import CLIP_LEAD_S, Rooms
+from homehark_notify.labels import Labels
 from homehark_notify.messenger import Messenger
 from homehark_notify.outbox import Outbox
 from homehark_notify.receipts import Receipts
@@ -51,13 +53,11 @@ class Household:
         self.messenger = Messenger(config, clock, self.outbox, self.choices)
         self.journal = Journal(database.table("incidents", Incident), clock, self.messenger.stage_changed)
         diaries = database.table("settings", DiaryState, prefix="diary/")
-        self.wearers = {
-            one.id: WearerWatch(one, config.data_dir / "examples", diaries) for one in config.wearers
-        }
+        self.wearers = {one.id: WearerWatch(one, config.examples_dir, diaries) for one in config.wearers}
         self.health = Health(config, database, self.choices, self.wearers, clock.started_s)
         self._listeners = {room.id: (room, SoundDetector()) for room in config.rooms}
         self._rooms = Rooms(config.rooms)
-        self._clips = ClipStore(config.data_dir / "clips", config.clips)
+        self.clips = ClipStore(config.data_dir / "clips", config.clips)
         self.falls = Falls(
             config.falls,
             self.journal,
@@ -77,16 +77,18 @@ class Household:
         self.teaching = Teaching(
             database.table("templates", Template),
             self.journal,
-            self._clips,
+            self.clips,
             ask=self._ask,
             tell=self.messenger.template,
         )
         self.evidence = EvidenceCollector(
             self.journal,
-            self._clips,
+            self.clips,
             request=lambda source, request: send(self._topics.control(source), request),
             ask_reason=lambda incident_id, clip: self._ask(incident_id, "reason", clip),
         )
+        self.labels = Labels(config.labelled_dir, self.journal, self.clips)
+        self.days = Days(database, clock, self.journal, self.wearers)
         self._drills: dict[str, float] = {}
         self._reviewed_s = clock.started_s
         self._chores_s = self._save_at_s = float("-inf")
@@ -163,6 +165,8 @@ class Household:
     def _review(self, now_s: float) -> None:
         self.evidence.tick(now_s)
         self.teaching.tick(now_s)
+        self.labels.tick()
+        self.days.sample(now_s)
         lines = self.health.review(self.context, now_s)
         for source in [source for source, since_s in self._drills.items() if now_s - since_s > DRILL_WAIT_S]:
             del self._drills[source]
@@ -186,12 +190,13 @@ class Household:
         self._chores_s = now_s
         self.journal.archive_old()
         self.outbox.expire(now_s)
-        self._clips.prune(self.clock.wall_s())
+        self.clips.prune(self.clock.wall_s())
         self.note()
 
     def note(self) -> None:
         """Have the next save include what changes too often to be written each time."""
         self._inactivity.note()
+        self.days.note()
         for wearer in self.wearers.values():
             wearer.note()
 

@@ -7,12 +7,14 @@ from typing import get_args
 
 from homehark_notify import commands
 from homehark_notify.clock import Clock
+from homehark_notify.desk import Desk
 from homehark_notify.household import Household
 from homehark_notify.publisher import Publisher
 from homehark_notify.storage.database import Database
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.desk import Query
 from homehark_shared.messages.envelope import Probe
 from homehark_shared.messages.motion import MotionClip
 from homehark_shared.messages.sound import Answer, Clip, SoundScores
@@ -42,6 +44,7 @@ class _Notify:
         self._config, self._bus, self._database = config, bus, database
         self.home = Household(config, database, Clock(database), bus.send)
         self._publisher = Publisher(self.home, bus, database)
+        self._desk = Desk(self.home, database)
         self._awake = asyncio.Event()
 
     async def run(self) -> None:
@@ -70,6 +73,7 @@ class _Notify:
                 bus.on(topics.probe(stage, medium, "+"), Probe, partial(home.on_probe, stage))
         for source in self._config.sources:
             bus.on(topics.clip(source.id), Clip | MotionClip, partial(home.evidence.received, source.id))
+        bus.on(topics.queries, Query, self._on_query)
         for device in ("home", "+/+"):
             bus.on_plain(topics.command(device, "+"), self._on_command)
         bus.on_plain(f"{self._config.home_assistant.discovery_prefix}/status", self._on_birth)
@@ -108,6 +112,11 @@ class _Notify:
             commands.obey(self.home, "home", name, payload, who)
         except HomeharkError as error:
             log.info("ignored %s: %s", name, error)
+        self._wake_if_changed()
+
+    def _on_query(self, query: Query) -> None:
+        if reply := self._desk.answer(query):
+            self._bus.send(self._bus.topics.replies, reply)
         self._wake_if_changed()
 
     def _on_birth(self, received: Received) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from homehark_notify.detect import DEFAULT_SENSITIVITY
 from homehark_notify.household import Household
-from homehark_notify.incidents.incident import ANNOUNCED, Incident
+from homehark_notify.incidents.incident import Incident
 from homehark_shared.config.household import Room, Wearer
 
 State = dict[str, Any]
@@ -14,7 +14,7 @@ _URGENCY = {"alarm": 3, "suspected": 2, "acknowledged": 1}
 
 
 def device_states(home: Household) -> dict[str, State]:
-    falls = [incident for incident in home.journal.of("fall", "inactivity") if incident.stage in ANNOUNCED]
+    falls = [incident for incident in home.journal.of("fall", "inactivity") if incident.is_open]
     falls.sort(key=lambda incident: -_URGENCY[incident.stage])
     cries: dict[str | None, list[Incident]] = {}
     for episode in home.journal.of("cry"):

@@ -53,6 +53,10 @@ class Teaching:
         self._model = ""
         self._asked_s: dict[str, float] = {}
 
+    @property
+    def templates(self) -> list[Template]:
+        return list(self._table)
+
     def count(self, room: str) -> int:
         return sum(template.room == room for template in self._table)
 
@@ -79,7 +83,7 @@ class Teaching:
             incident.taught = True
             self._journal.save(incident)
 
-    def undo(self, incident_id: str | None) -> None:
+    def undo(self, incident_id: str | None) -> Incident | None:
         """Remove that incident's template, or the newest."""
         waiting = [incident.id for incident in self._journal.of("fall", "cry") if incident.taught]
         known = [*self._table.rows, *reversed([one for one in waiting if one not in self._table.rows])]
@@ -87,9 +91,10 @@ class Teaching:
             raise HomeharkError("there is no such template to undo")
         incident_id = incident_id or known[-1]
         self._table.delete(incident_id)
-        if incident := self._journal[incident_id]:
+        if incident := self._journal.recall(incident_id):
             incident.taught = False
             self._say(incident, "template_removed", "its template was removed")
+        return incident
 
     def tick(self, now_s: float) -> None:
         for incident in self._journal.of("fall", "cry"):
@@ -110,7 +115,7 @@ class Teaching:
         template.centre = [] if answer.embedding is None else answer.embedding.tolist()
         template.radius = answer.radius
         self._table.put(answer.id, template)
-        if is_new and (incident := self._journal[answer.id]):
+        if is_new and (incident := self._journal.recall(answer.id)):
             if template.centre:
                 self._say(incident, "template_added", "sounds like it are now ignored in this room")
             else:

@@ -65,6 +65,10 @@ class WearerWatch:
         walked = end_s - max(start_s, fell_s + 2) >= UP_AFTER_WALKING_S
         return walked and best is not None and best.activity not in ("lying", "falling", None)
 
+    def activity(self, now_s: float) -> str | None:
+        best = self._best(now_s)
+        return best.activity if best else None
+
     def fault(self, now_s: float) -> str:
         return self._fault[0] if now_s - self._fault[1] < FAULT_SHOWN_S else ""
 
@@ -77,7 +81,7 @@ class WearerWatch:
         summary["action_confidence"] = summary.pop("confidence")
         return summary | {
             "action": summary["action"] if now_s - self.scored_s < FRESH_S else None,
-            "activity": best and best.activity,
+            "activity": self.activity(now_s),
             "activity_confidence": best and round(best.confidence, 1),
             "still_minutes": best and int(best.still_s // 60),
             "worn": best and best.worn,

@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from homehark_shared.config import alerts
 from homehark_shared.config.connections import HomeAssistant, Mqtt
+from homehark_shared.config.dashboard import Dashboard
 from homehark_shared.config.section import LocalPath, Named, Section
 from homehark_shared.config.sources import MotionSource, MqttMotion, SoundSource
 from homehark_shared.messages.envelope import Kind
@@ -81,6 +82,7 @@ class Config(Section):
     inactivity: alerts.Inactivity = Field(default_factory=alerts.Inactivity)
     watchdog: alerts.Watchdog = Field(default_factory=alerts.Watchdog)
     clips: alerts.Clips = Field(default_factory=alerts.Clips)
+    dashboard: Dashboard = Field(default_factory=Dashboard)
 
     @model_validator(mode="after")
     def _hold_together(self) -> Self:
@@ -106,6 +108,16 @@ class Config(Section):
     @property
     def models_dir(self) -> Path:
         return self.data_dir / "models"
+
+    @property
+    def examples_dir(self) -> Path:
+        """Recorded actions, in a folder for each wearer."""
+        return self.data_dir / "examples"
+
+    @property
+    def labelled_dir(self) -> Path:
+        """Clips that a user labelled: `sounds/<label>/` and `reasons/<reason>/`."""
+        return self.data_dir / "labelled"
 
 
 def _refuse_repeats(names: Sequence[str], message: str) -> None:

@@ -64,6 +64,9 @@ class Probe(Message):
     floor_dbfs: float | None = None
     backlog_s: float = 0.0
     """How long the oldest unacknowledged frame has waited."""
+    resent: int = 0
+    dropped: int = 0
+    """Frames since capture started that were sent again, and that were given up."""
     drill: bool = False
     """Whether this probe answers a `Drill`."""
 

@@ -96,7 +96,7 @@ class Cries:
         if evidence.end_s < episode.start_s - self._timers.quiet_s:
             return False
         if episode.stage == "false_alarm":  # Someone said so of what they heard, not of whatever follows.
-            return evidence.start_s <= episode.moved_s + BREATH_S
+            return evidence.start_s <= min(episode.moved_s, episode.end_s) + BREATH_S
         return (
             episode.stage in ("gathering", "crying")
             or evidence.start_s < episode.end_s + self._timers.quiet_s

@@ -56,7 +56,7 @@ class Falls:
         self._strengthen(incident, evidence, now_s)
 
     def check_in(self, quiet_since_s: float, now_s: float) -> None:
-        if not any(incident.stage in ANSWERS["dismiss"] for incident in self._journal.of("inactivity")):
+        if not any(incident.is_open for incident in self._journal.of("inactivity")):
             self._ask(self._journal.open("inactivity", quiet_since_s), now_s)
 
     def drill(self, room: str | None, wearer: str | None, now_s: float) -> None:

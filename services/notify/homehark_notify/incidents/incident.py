@@ -16,11 +16,10 @@ Stage = Literal[
     "gathering", "suspected", "alarm", "acknowledged", "crying", "resolved", "ended", "false_alarm", "muted"
 ]
 """While `gathering`, other rooms get a moment to be heard. `muted` is by a template or by context."""
-ANNOUNCED: tuple[Stage, ...] = ("suspected", "alarm", "acknowledged", "crying")
 
 LATE_S = 15.0
 CURRENT_S = 2 * 86400.0
-"""How long a closed incident stays in memory, where it can be taught from and counts in daily totals."""
+"""How long a closed incident stays in memory, where it counts in daily totals."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +75,16 @@ class Incident(msgspec.Struct, kw_only=True):
     crying: list[tuple[float, float]] = []
     reason: Reason = "unknown"
     taught: bool = False
+    label: Literal["", "confirmed", "rejected"] = ""
+    true_reason: Reason = "unknown"
+    """These two are a user's word."""
     clip_orders: dict[str, ClipOrder] = {}
     clips: list[str] = []
     history: list[tuple[datetime, str]] = []
+
+    @property
+    def is_open(self) -> bool:
+        return self.stage in ("suspected", "alarm", "acknowledged", "crying")
 
     @property
     def crying_s(self) -> float:
@@ -95,8 +101,9 @@ class Journal:
         self._clock = clock
         self._on_stage = on_stage
 
-    def __getitem__(self, incident_id: str) -> Incident | None:
-        return self._table.rows.get(incident_id)
+    def recall(self, incident_id: str) -> Incident | None:
+        """An incident by its id; an old one is brought back from the archive."""
+        return self._table.recall(incident_id)
 
     def of(self, *kinds: str) -> list[Incident]:
         """Current incidents, newest first."""
@@ -133,6 +140,10 @@ class Journal:
 
     def archive_old(self) -> None:
         for incident in self._table:
-            closed = incident.stage not in (*ANNOUNCED, "gathering")
-            if closed and self._clock.now_s - incident.moved_s > CURRENT_S:
+            closed = not incident.is_open and incident.stage != "gathering"
+            if (
+                closed
+                and self._clock.now_s - incident.moved_s > CURRENT_S
+                and incident.id not in self._table.changes
+            ):
                 self._table.archive(incident.id)

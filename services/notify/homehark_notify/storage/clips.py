@@ -10,6 +10,7 @@ import numpy as np
 
 from homehark_shared.arrays import Pcm
 from homehark_shared.config.alerts import Clips
+from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import MotionClip
 from homehark_shared.messages.sound import RATE_HZ
 
@@ -17,6 +18,26 @@ log = logging.getLogger("homehark.notify")
 
 IN_MEMORY = 20
 """The latest sounds are also held in memory, so that teaching works with clips off or the disk full."""
+
+
+def as_wav(pcm: bytes) -> bytes:
+    content = io.BytesIO()
+    with wave.open(content, "wb") as file:
+        file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
+        file.writeframes(pcm)
+    return content.getvalue()
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """All of it or nothing, for its owner only."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(path, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
+            file.write(content)
+    except OSError as error:
+        if path.is_file():
+            path.unlink()
+        raise HomeharkError(f"cannot store a clip: {error.strerror}") from error
 
 
 class ClipStore:
@@ -30,11 +51,7 @@ class ClipStore:
         self._recent[incident] = samples
         if len(self._recent) > IN_MEMORY:
             del self._recent[next(iter(self._recent))]
-        content = io.BytesIO()
-        with wave.open(content, "wb") as file:
-            file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
-            file.writeframes(samples.tobytes())
-        return self._write(f"{incident}.wav", content.getvalue())
+        return self._write(f"{incident}.wav", as_wav(samples.tobytes()))
 
     def add_motion(self, incident: str, clip: MotionClip) -> list[str]:
         names = []
@@ -57,6 +74,12 @@ class ClipStore:
         except (OSError, EOFError, wave.Error):
             return None
 
+    def file(self, name: str) -> bytes:
+        try:
+            return (self._folder / Path(name).name).read_bytes()
+        except (OSError, ValueError):
+            raise HomeharkError("that clip is no longer kept") from None
+
     def prune(self, wall_s: float) -> None:
         """Delete what is too old, then the oldest until the rest fits. With clips off, nothing fits."""
         room_bytes = self._policy.max_mb * 1e6 if self._policy.keep else -1
@@ -74,13 +97,9 @@ class ClipStore:
             return []
         path = self._folder / name
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with open(path, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
-                file.write(content)
-        except OSError as error:
-            log.error("cannot store a clip: %s", error.strerror)
-            if path.is_file():
-                path.unlink()
+            write_private(path, content)
+        except HomeharkError as error:
+            log.error("%s", error)
             return []
         self.prune(path.stat().st_mtime)
         return [name]

@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,15 +14,38 @@ log = logging.getLogger("homehark.notify")
 
 FILE_NAME = "homehark.db"
 SCHEMA_VERSION = 1
-TABLES = ("incidents", "outbox", "templates", "settings")
+TABLES = ("incidents", "outbox", "templates", "settings", "days")
 """Each has a text `key`, a JSON `body`, and `archived`, which is 1 for rows that are only history."""
+
+FACETS = {
+    "room": "json_extract(body, '$.room')",
+    "wearer": "json_extract(body, '$.wearer')",
+    "kind": "json_extract(body, '$.kind')",
+    "day": "substr(json_extract(body, '$.started_at'), 1, 10)",
+}
+"""What the history can be filtered by."""
+INDEXES = (("day",), ("room", "kind"), ("wearer",), ("room",), ("kind",))
+"""The most selective first."""
+
+_SCHEMA = "".join(
+    [
+        f"CREATE TABLE {name} (key TEXT PRIMARY KEY, body TEXT NOT NULL, archived INTEGER NOT NULL);"
+        f"CREATE INDEX {name}_current ON {name} (key) WHERE archived = 0;"
+        for name in TABLES
+    ]
+    + [
+        f"CREATE INDEX by_{'_'.join(facets)} ON incidents ({', '.join(map(FACETS.__getitem__, facets))}, key);"
+        for facets in INDEXES
+    ]
+)
 
 Row = TypeVar("Row")
 
 
 class Table(Generic[Row]):
-    def __init__(self, name: str, rows: dict[str, Row]) -> None:
+    def __init__(self, name: str, rows: dict[str, Row], fetch: Callable[[str], Row | None]) -> None:
         self.name = name
+        self._fetch = fetch
         self.rows = rows
         self.changes: dict[str, tuple[Row, bool] | None] = {}
         """Not yet on disk: a row and whether it is archived, or None to delete it."""
@@ -34,6 +57,13 @@ class Table(Generic[Row]):
         """Add a row, or note that it was changed in place."""
         self.rows[key] = row
         self.changes[key] = (row, False)
+
+    def recall(self, key: str) -> Row | None:
+        """A row, brought back into memory if it was archived."""
+        if key not in self.rows and (row := self._fetch(key)) is not None:
+            self.put(key, row)
+            self.rows = dict(sorted(self.rows.items()))
+        return self.rows.get(key)
 
     def archive(self, key: str) -> None:
         self.changes[key] = (self.rows.pop(key), True)
@@ -63,8 +93,19 @@ class Database:
                     rows[key] = msgspec.json.decode(body, type=row_type)
                 except msgspec.DecodeError as error:
                     log.error("skipped the unreadable row %r of %s: %s", key, name, error)
-        self._tables.append(table := Table(name, rows))
+
+        def fetch(key: str) -> Row | None:
+            found = self.select(f"SELECT body FROM {name} WHERE key = ?", [key])
+            return msgspec.json.decode(found[0], type=row_type) if found else None
+
+        self._tables.append(table := Table(name, rows, fetch))
         return table
+
+    def select(self, query: str, values: Sequence[object]) -> list[str]:
+        try:
+            return [body for (body,) in self._connect().execute(query, values)]
+        except (sqlite3.Error, OSError) as error:
+            raise HomeharkError(f"the database cannot be read: {error}") from error
 
     @property
     def changed(self) -> bool:
@@ -126,22 +167,3 @@ class Database:
         self.close()
         self.trouble = f"nothing can be stored ({error}); alarms go on, but would not survive a restart"
         log.error(self.trouble)
-
-
-_SCHEMA = "".join(
-    f"CREATE TABLE {name} (key TEXT PRIMARY KEY, body TEXT NOT NULL, archived INTEGER NOT NULL);"
-    f"CREATE INDEX {name}_current ON {name} (key) WHERE archived = 0;"
-    for name in TABLES
-)
-
-
-def read_history(folder: Path, row_type: type[Row], limit: int) -> list[Row]:
-    """The newest incidents, read beside a running notify."""
-    path = folder / FILE_NAME
-    try:
-        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
-        rows = connection.execute("SELECT body FROM incidents ORDER BY key DESC LIMIT ?", (limit,)).fetchall()
-        connection.close()
-    except sqlite3.Error as error:
-        raise HomeharkError(f"cannot read {path}: {error}") from error
-    return [msgspec.json.decode(body, type=row_type) for (body,) in rows]
