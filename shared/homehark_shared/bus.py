@@ -94,14 +94,16 @@ class Bus:
     def on_connect(self, callback: Callable[[], None]) -> None:
         self._on_connect.append(callback)
 
-    def on(self, topic: str, expected: Any, handler: Callable[[Any], None], *, shared: bool = False) -> None:
+    def on(
+        self, topic: str, expected: Any, handler: Callable[[Any], None], *, shared: bool = False
+    ) -> Callable[[], None]:
         """Hear sealed messages. With `shared`, each goes to only one of this service's replicas."""
 
         def unseal(received: Received) -> None:
             if received.payload:
                 handler(self._seal.open(received.topic, received.payload, expected))
 
-        self.on_plain(topic, unseal, shared=shared)
+        return self.on_plain(topic, unseal, shared=shared)
 
     def on_plain(self, topic: str, handler: Handler, *, shared: bool = False) -> Callable[[], None]:
         """Hear raw messages until the returned function is called."""

@@ -47,7 +47,7 @@ async def run_demo(files: Sequence[Path], *, loop: bool) -> None:
 
 
 def _config(script: Script, folder: Path) -> Config:
-    """Only the broker's settings come from the environment: a real household's key and data stay out of it."""
+    """Only the broker's settings come from the environment: a real household's key and data stay out."""
     broker = {name: value for name, value in os.environ.items() if name.startswith("HOMEHARK_MQTT_")}
     mqtt = {"prefix": PREFIX, "port": 1883 if broker.get("HOMEHARK_MQTT_HOST") else _free_port()}
     (folder / "demo.yaml").write_text(json.dumps({"mqtt": mqtt, **TIMERS, **script.household}))
@@ -90,9 +90,9 @@ class _Show:
     def _how_to_connect(self) -> str:
         mqtt = self._config.mqtt
         if mqtt.host:
-            return f"A Home Assistant that uses the broker at {mqtt.host}:{mqtt.port} now shows the demo's devices."
+            return f"A Home Assistant on the broker at {mqtt.host}:{mqtt.port} now shows the demo's devices."
         return (
-            f"To watch from a Home Assistant on this machine, add its MQTT integration with broker 127.0.0.1, "
+            f"To watch from a Home Assistant on this machine, add its MQTT integration with 127.0.0.1, "
             f"port {mqtt.port} and protocol 3.1.1. For one elsewhere, run the demo on its broker:\n"
             "  HOMEHARK_MQTT_HOST=... HOMEHARK_MQTT_USERNAME=... HOMEHARK_MQTT_PASSWORD=... make demo"
         )

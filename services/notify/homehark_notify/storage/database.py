@@ -34,7 +34,7 @@ _SCHEMA = "".join(
         for name in TABLES
     ]
     + [
-        f"CREATE INDEX by_{'_'.join(facets)} ON incidents ({', '.join(map(FACETS.__getitem__, facets))}, key);"
+        f"CREATE INDEX by_{'_'.join(facets)} ON incidents ({', '.join(map(FACETS.__getitem__, facets))},key);"
         for facets in INDEXES
     ]
 )
@@ -167,3 +167,15 @@ class Database:
         self.close()
         self.trouble = f"nothing can be stored ({error}); alarms go on, but would not survive a restart"
         log.error(self.trouble)
+
+
+def read_history(folder: Path, row_type: type[Row], limit: int) -> list[Row]:
+    """The newest incidents, read beside a running notify."""
+    path = folder / FILE_NAME
+    try:
+        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+        rows = connection.execute("SELECT body FROM incidents ORDER BY key DESC LIMIT ?", (limit,)).fetchall()
+        connection.close()
+    except sqlite3.Error as error:
+        raise HomeharkError(f"cannot read {path}: {error}") from error
+    return [msgspec.json.decode(body, type=row_type) for (body,) in rows]
