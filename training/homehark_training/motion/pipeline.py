@@ -72,7 +72,7 @@ def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
         if not used and not 0 <= samples.time_s[0] - origin_s < 3600:
             origin_s = float(samples.time_s[0])
         used += len(samples.time_s)
-        waiting.append(Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro))
+        waiting.append(Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro, mag=samples.mag))
         if not lapse or used > _PATIENCE:
             yield from waiting
             waiting.clear()
@@ -86,8 +86,8 @@ def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
 def _pieces(batch: Samples) -> Iterator[Samples]:
     for start in range(0, len(batch.time_s), _PIECE):
         rows = slice(start, start + _PIECE)
-        gyro = None if batch.gyro is None else batch.gyro[rows]
-        yield Samples(time_s=batch.time_s[rows], acc=batch.acc[rows], gyro=gyro)
+        gyro, mag = (None if values is None else values[rows] for values in (batch.gyro, batch.mag))
+        yield Samples(time_s=batch.time_s[rows], acc=batch.acc[rows], gyro=gyro, mag=mag)
 
 
 def describe(placement: str, batches: Iterable[Samples]) -> Iterator[ActivityVectors]:
