@@ -11,11 +11,17 @@ PLACEMENTS: tuple[Placement, ...] = ("back", "upper_arm", "forearm", "thigh", "s
 
 STEP_S = 2.0
 """One answer is given for each step."""
-WINDOW_STEPS = 3
+WINDOW_STEPS = 5
 """Features describe this many steps, ending with the latest."""
 FEATURES_VERSION = 1
 """Changes whenever stored examples and trained models stop fitting the features."""
 UNKNOWN = "unknown"
+SHIPPED_ACTIONS = (
+    *("eating", "drinking", "brushing_teeth", "housework", "typing", "writing"),
+    *("lying", "sitting", "standing", "walking", "stairs", "running", "cycling", "exercising"),
+    *("clapping", "catching", "dribbling", "kicking"),
+)
+"""What the watch and body models know between them. A household adds its own."""
 
 MOVEMENTS = {
     "spine_flexion": ("spine_flexion", "spine_extension"),

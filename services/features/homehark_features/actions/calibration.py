@@ -1,7 +1,7 @@
 """How each sensor sits on its body segment, learnt whenever the wearer stands still.
 
-Gravity gives the segment's long axis. That leaves the sensor's place around the limb, which is agreed: it lies
-flat on the skin, any way up, with its face (z) where `FACES` says.
+Gravity gives the segment's long axis. That leaves the sensor's place around the limb, which is agreed: it
+lies flat on the skin, any way up, with its face (z) where `FACES` says.
 """
 
 import numpy as np
@@ -50,7 +50,11 @@ class Calibration:
             self._heard[placement] = step
         if not all(map(_upright_and_still, worn.values())):
             return set()
-        return {placement for placement, block in worn.items() if self._vote(placement, block[:, ACC].mean(axis=0))}
+        return {
+            placement
+            for placement, block in worn.items()
+            if self._vote(placement, block[:, ACC].mean(axis=0))
+        }
 
     def _vote(self, placement: Placement, up: Floats) -> bool:
         if placement in self.mountings:

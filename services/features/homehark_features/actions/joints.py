@@ -65,9 +65,7 @@ class Joint:
         offset = self._follow(upper, lower, drifting)
         relative = upper.transpose(0, 2, 1) @ (rotations.about_vertical(offset) @ lower)
         signs = SIGNS[self._name]
-        angles = hinge_angles(relative) if len(signs) == 2 else ball_angles(relative)
-        if self._name == "shoulder":
-            angles = self._through_overhead(angles, relative)
+        angles = hinge_angles(relative) if len(signs) == 2 else self._through_overhead(relative)
         return np.asarray(np.degrees(angles) * signs)
 
     def _follow(self, upper: Floats, lower: Floats, drifting: bool) -> float:
@@ -81,11 +79,12 @@ class Joint:
             self._offset += STEP_S * min(max(pull, -DRIFT_PER_S), DRIFT_PER_S)
         return self._offset
 
-    def _through_overhead(self, angles: Floats, relative: Floats) -> Floats:
+    def _through_overhead(self, relative: Floats) -> Floats:
         """Straight overhead a swing has no direction, so the rotation vector takes over on the way there.
 
         The two agree for plain flexion and for plain abduction.
         """
+        angles = ball_angles(relative)
         low, high = OVERHEAD
         share = np.clip((np.hypot(angles[:, 0], angles[:, 1]) - low) / (high - low), 0, 1)
         if not share.any():

@@ -45,21 +45,25 @@ Measurement = tuple[Floats, Floats, float]
 
 
 class OrientationFilter:
-    """Give it one sensor's consecutive blocks, beginning with the one that it was made from."""
+    def __init__(self) -> None:
+        self.has_north = False
+        """Whether the magnetometer is holding the heading, which otherwise drifts."""
+        self._bias = np.zeros(3)
+        self._covariance = _EYE * FIRST_BIAS**2
 
-    def __init__(self, first: Floats) -> None:
-        turned = rotations.chain(rotations.from_vector(first[:, GYRO] / RATE_HZ))
+    def start(self, first: Floats) -> None:
+        """Call before pushing the first block, and the first after a silence. The bias is remembered."""
+        turned = rotations.chain(rotations.from_vector((first[:, GYRO] - self._bias) / RATE_HZ))
         up = _mean_turned(turned, first[:, ACC]) + 1e-9
         field = _mean_turned(turned, first[:, MAG])
         ahead = field if np.cross(up, field).any() else np.eye(3)[np.abs(up).argmin()]
         self._attitude = rotations.frame(up, ahead).T
-        self._gyro = -first[0, GYRO]
-        self._bias = np.zeros(3)
+        self._gyro = 2 * self._bias - first[0, GYRO]  # So that there is no turn up to the first sample.
         self._velocity = np.zeros(2)
-        self._covariance = np.diag(np.repeat([FIRST_TILT, FIRST_BIAS, 1.0], [3, 3, 2]) ** 2)
         self._usual_field = np.abs(self._attitude @ field)[[0, 2]]
-        self.has_north = bool(field.any())
-        """Whether the magnetometer is holding the heading, which otherwise drifts."""
+        of_bias = self._covariance[_BIAS, _BIAS]
+        self._covariance = np.diag(np.repeat([FIRST_TILT, 0.0, 1.0], [3, 3, 2]) ** 2)
+        self._covariance[_BIAS, _BIAS] = of_bias
 
     def push(self, block: Floats) -> Floats:
         """(n, 9) to (n, 3, 3): from the sensor's axes to the world's, where z is up and x magnetic north."""

@@ -42,14 +42,16 @@ class LowPass:
 def paper_features(signals: Floats) -> Floats:
     """(channels, WINDOW) to (channels, 8).
 
-    Mean, standard deviation, range, crossings of the mean a second, RMS, and log power in three bands.
+    Mean, standard deviation, range, crossings of the mean a second, RMS, and power in three bands. Deviation,
+    range and power span decades between sitting and running, so they are logarithms.
     """
     mean = signals.mean(axis=1)
     centred = signals - mean[:, None]
     variance = (centred * centred).mean(axis=1)
     crossings = np.count_nonzero(np.diff(centred > FLOOR), axis=1) * RATE_HZ / WINDOW
-    basics = [mean, np.sqrt(variance), np.ptp(signals, axis=1), crossings, np.sqrt(variance + mean**2)]
-    return np.column_stack([*basics, _log(_power(centred) @ _PAPER_BANDS)])
+    spreads = _log(variance) / 2, np.log(np.ptp(signals, axis=1) + FLOOR / 2)
+    bands = _log(_power(centred) @ _PAPER_BANDS)
+    return np.column_stack([mean, *spreads, crossings, np.sqrt(variance + mean**2), bands])
 
 
 def texture(signals: Floats) -> Floats:
@@ -60,13 +62,16 @@ def texture(signals: Floats) -> Floats:
     power = _power(centred)
     pace_hz = (power @ _HZ) / (power.sum(axis=1) + FLOOR**2)
     skew = np.tanh((shape * shape * shape).mean(axis=1) / 2)
-    return np.column_stack([_log(variance), _log(power @ _BANDS), pace_hz, skew, np.sort(shape)[:, _QUANTILES]])
+    return np.column_stack(
+        [_log(variance), _log(power @ _BANDS), pace_hz, skew, np.sort(shape)[:, _QUANTILES]]
+    )
 
 
 def sensor_features(raw: Floats, smooth: Floats) -> dict[str, Floats]:
     """One sensor's groups, from a window of its (WINDOW, 9) readings and (WINDOW, 3) filtered acceleration.
 
-    `acc` and `magnitude` are the paper's. `motion` and `turning` are the same however the sensor is worn.
+    `acc` and `magnitude` are the paper's. `motion`, `slow` and `turning` are the same however the sensor
+    is worn. `field` tells one place in a home from another.
     """
     acc, gyro = raw[:, ACC].T, raw[:, GYRO].T
     gravity = acc.mean(axis=1)
@@ -74,11 +79,21 @@ def sensor_features(raw: Floats, smooth: Floats) -> dict[str, Floats]:
     paper = paper_features(np.vstack([smooth.T, np.linalg.norm(smooth, axis=1)]))
     textures = texture(np.vstack([acc, *_along_and_across(acc, up), gyro, *_along_and_across(gyro, up)]))
     groups = {"acc": paper[:3], "magnitude": paper[3], "axes": textures[:3], "motion": textures[3:5]}
+    groups["slow"] = _slow(acc)
     if gyro.any():
         groups |= {"gyro": textures[5:8], "turning": textures[8:]}
     if (field := np.linalg.norm(raw[:, MAG], axis=1)).all():
-        groups["field"] = np.log([field.std() / field.mean() + 0.003])
+        dip = (raw[:, MAG] @ up / field).mean()
+        groups["field"] = np.array([np.log(field.mean()), np.log(field.std() / field.mean() + 0.003), dip])
     return groups
+
+
+def _slow(acc: Floats) -> Floats:
+    """How much the strength of gravity seems to change from second to second: stairs, a lift, getting up."""
+    seconds = acc.reshape(3, -1, RATE_HZ).mean(axis=2)
+    strength = np.linalg.norm(seconds, axis=0)
+    tilt = seconds / (strength + FLOOR)
+    return np.log([strength.std() + 0.003, np.ptp(strength) + 0.01, np.sqrt(tilt.var(axis=1).sum()) + 0.002])
 
 
 def _along_and_across(vectors: Floats, up: Floats) -> tuple[Floats, Floats]:

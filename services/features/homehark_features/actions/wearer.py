@@ -42,7 +42,6 @@ class _Sensor:
     """What is known of a sensor since it was last silent."""
 
     def __init__(self) -> None:
-        self.orientation: OrientationFilter | None = None
         self._low_pass, self._raw, self._smooth = LowPass(), _Window(), _Window()
 
     def features(self, block: Floats, mounting: Floats | None) -> dict[str, Floats]:
@@ -51,10 +50,6 @@ class _Sensor:
         if mounting is not None:
             groups["posture"] = smooth.mean(axis=0) @ mounting
         return groups
-
-    def attitudes(self, block: Floats) -> Floats:
-        self.orientation = self.orientation or OrientationFilter(block)
-        return self.orientation.push(block)
 
 
 class _JointHistory:
@@ -85,12 +80,14 @@ class _JointHistory:
 
 
 class ActionFeatures:
-    """Takes each sensor's samples in order, all on one clock. How they are cut into batches changes nothing."""
+    """Takes each sensor's samples in order, all on one clock. The size of the batches changes nothing."""
 
     def __init__(self, placements: Sequence[Placement]) -> None:
         self._placements = [placement for placement in PLACEMENTS if placement in placements]
         self._aligner = Aligner(self._placements)
         self._calibration = Calibration()
+        self._filters = {placement: OrientationFilter() for placement in FACES}
+        self._tracked: set[Placement] = set()
         self._sensors: dict[Placement, _Sensor] = {}
         self._joints: dict[str, _JointHistory] = {}
         self._last = 0
@@ -110,7 +107,7 @@ class ActionFeatures:
 
     def _step(self, number: int, blocks: Blocks) -> Step:
         if number != self._last + 1:
-            self._sensors, self._joints = {}, {}
+            self._sensors, self._joints, self._tracked = {}, {}, set()
         self._last = number
         self._sensors = {placement: self._sensors.get(placement) or _Sensor() for placement in blocks}
         step = Step(
@@ -122,32 +119,39 @@ class ActionFeatures:
             watch=_watch(blocks["wrist"]) if "wrist" in blocks else None,
         )
         remounted = self._calibration.push(number, blocks)
-        segments: Blocks = {}
+        mountings = self._calibration.mountings
         for placement, block in blocks.items():
-            sensor, mounting = self._sensors[placement], self._calibration.mountings.get(placement)
-            groups = sensor.features(block, mounting)
-            _add(step, placement, groups)
-            if placement not in FACES or "gyro" not in groups:
-                sensor.orientation = None
-                continue
-            attitudes = sensor.attitudes(block)
-            if mounting is not None:
-                segments[placement] = attitudes @ mounting
+            _add(step, placement, self._sensors[placement].features(block, mountings.get(placement)))
+        segments = {
+            at: attitudes @ mountings[at] for at, attitudes in self._track(blocks).items() if at in mountings
+        }
         self._extend_joints(step, segments, remounted)
         return step
 
+    def _track(self, blocks: Blocks) -> dict[Placement, Floats]:
+        """The attitudes of the body sensors that have a gyroscope."""
+        turning = {at: block for at, block in blocks.items() if at in FACES and block[:, GYRO].any()}
+        for placement in turning.keys() - self._tracked:
+            self._filters[placement].start(turning[placement])
+        self._tracked = set(turning)
+        return {placement: self._filters[placement].push(block) for placement, block in turning.items()}
+
     def _extend_joints(self, step: Step, segments: Blocks, remounted: set[Placement]) -> None:
-        anchored = {name for name, one in self._sensors.items() if one.orientation and one.orientation.has_north}
+        anchored = {placement for placement in segments if self._filters[placement].has_north}
         before, self._joints = self._joints, {}
         for joint, (needs, _) in JOINTS.items():
             if segments.keys() >= set(needs):
                 kept = before.get(joint) if remounted.isdisjoint(needs) else None
                 history = self._joints[joint] = kept or _JointHistory(joint)
-                history.extend(step, joint, [segments[one] for one in needs], drifting=not anchored >= set(needs))
+                history.extend(
+                    step, joint, [segments[one] for one in needs], drifting=not anchored >= set(needs)
+                )
 
 
 def _add(step: Step, owner: str, groups: dict[str, Floats]) -> None:
-    step.features.update((f"{owner}.{name}", values.astype(np.float32).ravel()) for name, values in groups.items())
+    step.features.update(
+        (f"{owner}.{name}", values.astype(np.float32).ravel()) for name, values in groups.items()
+    )
 
 
 def _watch(block: Floats) -> Floats:

@@ -1,0 +1,97 @@
+"""Each model with its memory of one wearer's recent steps."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+
+from homehark_classify.actions.examples import ExampleModel
+from homehark_shared.arrays import Floats
+from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.actions import STEP_S, Step
+
+WATCH_FILE = "network.onnx"
+KEEP = 0.6
+"""The share of the belief so far that outlasts a step."""
+WATCH_SURE = 0.35
+EXAMPLES_SURE = 0.45
+LIFELESS = 0.06
+"""m/s². A wrist on a waking person stirs by more than this every few minutes."""
+LIFELESS_STEPS = round(300 / STEP_S)
+
+
+class Opinion(NamedTuple):
+    action: str
+    confidence: float
+    sure: bool
+
+
+class _Belief:
+    def __init__(self) -> None:
+        self._held: Floats | None = None
+        self._until_s = -np.inf
+
+    def follows(self, step: Step) -> bool:
+        """Whether the step comes straight after the last one."""
+        return abs(step.end_s - self._until_s - STEP_S) < STEP_S / 2
+
+    def add(self, step: Step, values: Floats) -> Floats:
+        held = self._held if self._held is not None and self.follows(step) else values
+        self._held, self._until_s = KEEP * held + (1 - KEEP) * values, step.end_s
+        return self._held
+
+
+class WatchModel:
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / WATCH_FILE, options, ["CPUExecutionProvider"]
+            )
+            self.actions = self._session.get_modelmeta().custom_metadata_map["actions"].split()
+        except Exception as error:  # onnxruntime's errors have no narrower base
+            raise HomeharkError(f"{folder} is not a usable watch model") from error
+        self.blank = np.zeros(self._session.get_inputs()[1].shape, np.float32)
+
+    def step(self, signal: Floats, memory: Floats) -> list[Floats]:
+        """Each action's chance, and the memory for the next step."""
+        return list(self._session.run(None, {"step": signal, "memory": memory}))
+
+
+class WatchJudge:
+    def __init__(self, model: WatchModel) -> None:
+        self._model = model
+        self._memory: Floats = model.blank
+        self._belief = _Belief()
+        self._lifeless = 0
+
+    def opinion(self, step: Step) -> Opinion | None:
+        if step.watch is None:
+            return None
+        memory = self._memory if self._belief.follows(step) else self._model.blank
+        chances, self._memory = self._model.step(step.watch, memory)
+        belief = self._belief.add(step, chances)
+        self._lifeless = self._lifeless + 1 if step.watch[:, :3].std(axis=0).max() < LIFELESS else 0
+        if self._lifeless >= LIFELESS_STEPS:  # A watch on its charger is not sitting.
+            return None
+        best = int(belief.argmax())
+        return Opinion(self._model.actions[best], float(belief[best]), bool(belief[best] >= WATCH_SURE))
+
+
+class ExampleJudge:
+    """Unsure of a step whose strangeness is over `too_strange`."""
+
+    def __init__(self, model: ExampleModel, too_strange: float) -> None:
+        self._model = model
+        self._too_strange = too_strange
+        self._belief = _Belief()
+
+    def opinion(self, step: Step) -> Opinion | None:
+        if not (judged := self._model.judge(step.features)):
+            return None
+        chances, strangeness = judged
+        belief = self._belief.add(step, chances * (strangeness <= self._too_strange))
+        best = int(belief.argmax())
+        return Opinion(self._model.actions[best], float(belief[best]), bool(belief[best] >= EXAMPLES_SURE))

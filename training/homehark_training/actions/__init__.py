@@ -1,0 +1,1 @@
+"""Actions offline: the pipeline, and training and scoring its models."""
