@@ -18,4 +18,9 @@ async def run_mesh(config: Config) -> None:
             from homehark.broker import embedded_broker  # A household with a broker does not pay for ours.
 
             await stack.enter_async_context(embedded_broker(config.mqtt))
-        await together(*(service.run(config) for service in (classify, features, capture, notify)))
+        services = [classify.run, features.run, capture.run, notify.run]
+        if config.dashboard.enabled:
+            from homehark_dashboard import service as dashboard
+
+            services.append(dashboard.run)
+        await together(*(run(config) for run in services))

@@ -1,9 +1,12 @@
 """`homehark run`, and each service alone."""
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from homehark.options import DEFAULT_CONFIG, ConfigPath
 
@@ -22,9 +25,29 @@ def run(config: ConfigPath = DEFAULT_CONFIG) -> None:
     """Run all services, and a broker too if the config names none."""
     household = _prepare(config)
     from homehark.mesh import run_mesh
+    from homehark_dashboard.link import link
+    from homehark_shared.key import create_key
     from homehark_shared.service import run_until_stopped
 
+    if household.dashboard.enabled and sys.stdout.isatty():  # The link holds the token, so no log gets it.
+        create_key(household)
+        print(f"Dashboard: {link(household)}")
     run_until_stopped(run_mesh(household))
+
+
+def dashboard(
+    config: ConfigPath = DEFAULT_CONFIG,
+    only_link: Annotated[
+        bool, typer.Option("--link", help="Print the link, token included, and end.")
+    ] = False,
+) -> None:
+    """Show the home in a browser."""
+    from homehark_dashboard.link import link
+
+    if only_link:
+        print(link(_prepare(config)))
+    else:
+        only("dashboard")(config)
 
 
 def only(service: str) -> Callable[[Path], None]:

@@ -15,6 +15,7 @@ from rich.console import Console
 from homehark.demo.script import TIMERS, Script, played, simulated
 from homehark.mesh import run_mesh
 from homehark.printable import printable
+from homehark_dashboard.link import link
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config, load_config
 from homehark_shared.key import create_key
@@ -23,6 +24,7 @@ from homehark_shared.messages.sound import RATE_HZ
 from homehark_shared.service import connect, together
 
 PREFIX = "homehark-demo"
+BROWSER_ROOM = "Demo browser"
 BATCH_S = 0.25
 CARER = {"fall_alarm": "acknowledge", "fall_acknowledged": "resolve"}
 """How the simulated carer answers."""
@@ -33,7 +35,8 @@ async def run_demo(files: Sequence[Path], *, loop: bool) -> None:
     script = played(files) if files else simulated()
     with TemporaryDirectory(prefix="homehark-demo-") as folder:
         config = _config(script, Path(folder))
-        start_logging(config.secrets(), logging.ERROR if not config.mqtt.host else logging.WARNING)
+        start_logging(config.secrets(), logging.WARNING)
+        logging.getLogger("homehark.capture").setLevel(logging.ERROR)  # The browser's room starts out silent.
         create_key(config)
         show = _Show(config, script)
 
@@ -49,19 +52,21 @@ async def run_demo(files: Sequence[Path], *, loop: bool) -> None:
 def _config(script: Script, folder: Path) -> Config:
     """Only the broker's settings come from the environment: a real household's key and data stay out."""
     broker = {name: value for name, value in os.environ.items() if name.startswith("HOMEHARK_MQTT_")}
-    mqtt = {"prefix": PREFIX, "port": 1883 if broker.get("HOMEHARK_MQTT_HOST") else _free_port()}
-    (folder / "demo.yaml").write_text(json.dumps({"mqtt": mqtt, **TIMERS, **script.household}))
+    mqtt = {"prefix": PREFIX, "port": 1883 if broker.get("HOMEHARK_MQTT_HOST") else _free_port(1883)}
+    config = {"mqtt": mqtt, "dashboard": {"port": _free_port(8099)}, **TIMERS, **script.household}
+    config["rooms"] = [*config["rooms"], {"name": BROWSER_ROOM, "source": "browser"}]
+    (folder / "demo.yaml").write_text(json.dumps(config))
     return load_config(folder / "demo.yaml", broker)
 
 
-def _free_port() -> int:
-    for wanted in (1883, 0):
+def _free_port(usual: int) -> int:
+    for wanted in (usual, 0):
         try:
             with socket.create_server(("127.0.0.1", wanted)) as server:
                 return int(server.getsockname()[1])
         except OSError:
             continue
-    return 1883
+    return usual
 
 
 class _Show:
@@ -79,7 +84,11 @@ class _Show:
 
     async def play(self, *, loop: bool) -> None:
         self._console.print("homehark demo", style="bold")
-        self._console.print(f"{self._script.about} Timers are shortened.\n\n{self._how_to_connect()}\n")
+        self._console.print(
+            f"{self._script.about} Timers are shortened.\n\n{self._how_to_connect()}\n", soft_wrap=True
+        )
+        self._console.print("See it, and try your own microphone or recordings:")
+        self._console.print(f"  {link(self._config)}\n", style="bold", soft_wrap=True)
         await self._online.wait()
         await self._play_once()
         while loop:
@@ -130,7 +139,7 @@ class _Show:
         self._say(
             f"{kind:<18} {event['room'] or event['wearer']}: {event['why']} ({facts})", STYLES.get(kind, "")
         )
-        if answer := CARER.get(kind):
+        if (answer := CARER.get(kind)) and event["room"] != BROWSER_ROOM:
             command = self.bus.topics.command("home", answer)
             asyncio.get_running_loop().call_later(1.5, self.bus.publish, command, event["id"])
         return None

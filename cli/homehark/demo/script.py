@@ -14,7 +14,11 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import Samples
 from homehark_shared.messages.sound import RATE_HZ
 
-TIMERS = {"falls": {"confirmed_wait_s": 5, "wearable_wait_s": 5, "sound_wait_s": 5}, "cries": {"quiet_s": 6}}
+TIMERS: dict[str, Any] = {
+    "falls": {"confirmed_wait_s": 5, "wearable_wait_s": 5, "sound_wait_s": 5},
+    "cries": {"quiet_s": 6},
+    "watchdog": {"notice_after_s": 86400},
+}
 """Shortened, so that a whole incident fits in the show."""
 PAUSE_S = 16
 """After each played file, for its incident to run its course."""

@@ -30,7 +30,6 @@ class Desk:
             "days": lambda args: home.days.summary(args.get("room", "")),
             "templates": self._templates,
             "template": self._template,
-            "labelled": lambda _: home.labels.counts(),
         }
 
     def answer(self, query: Query) -> Reply | None:

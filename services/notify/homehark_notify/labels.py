@@ -33,15 +33,6 @@ class Labels:
         incident.true_reason, incident.label = cast(Reason, reason), "confirmed"
         self._changed(incident, f"{who} gave the reason: {reason}")
 
-    def counts(self) -> dict[str, dict[str, int]]:
-        return {
-            task: {
-                label.name: len(list(label.rglob("*.wav")))
-                for label in sorted(self._folder.glob(f"{task}/*"))
-            }
-            for task in ("sounds", "reasons")
-        }
-
     def tick(self) -> None:
         """A label can come before its clip has."""
         for incident in [one for one in self._unfiled.values() if one.room not in one.clip_orders]:

@@ -25,6 +25,8 @@ OVERRIDES = {
     "HOMEHARK_MQTT_PORT": ("mqtt", "port"),
     "HOMEHARK_MQTT_USERNAME": ("mqtt", "username"),
     "HOMEHARK_MQTT_PASSWORD": ("mqtt", "password"),
+    "HOMEHARK_DASHBOARD_LISTEN": ("dashboard", "listen"),
+    "HOMEHARK_DASHBOARD_TOKEN": ("dashboard", "token"),
     "HOMEHARK_HOME_ASSISTANT_TOKEN": ("home_assistant", "token"),
 }
 

@@ -1,0 +1,5 @@
+"""`python -m homehark`, as the dashboard starts it."""
+
+from homehark.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""The home in a browser. The other services work without it."""

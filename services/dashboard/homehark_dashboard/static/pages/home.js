@@ -1,0 +1,38 @@
+import { get } from "../api.js";
+import { roomCard, wearerCard } from "../cards.js";
+import { h, redraw } from "../dom.js";
+import { openCard } from "../incident.js";
+import { follow, household, live, trusted } from "../live.js";
+
+const URGENCY = ["alarm", "suspected", "acknowledged", "crying"];
+
+export default function home(signal) {
+  const rooms = household.rooms.map(roomCard), wearers = household.wearers.map(wearerCard);
+  const incidents = openIncidents(signal, calm);
+  follow(signal, () => [...rooms, ...wearers].forEach(({ update }) => update()));
+  const readDays = () => get("days").then(({ timelines }) => household.wearers.forEach(({ id }, index) => wearers[index].showDay(timelines[id])), () => {});
+  if (wearers.length) {
+    const timer = setInterval(readDays, 15_000);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    readDays();
+  }
+  const section = (title, grid, cards) => cards.length > 0 && [h("h2", title), h(grid, cards.map(({ card }) => card))];
+  return [h("h1.unseen", "Home"), h("h2.unseen", "Open incidents"), incidents, ...(section("Rooms", "div.grid", rooms) || []), ...(section("Wearers", "div.grid.wide", wearers) || [])];
+}
+
+export function openIncidents(signal, otherwise = () => null) {
+  const list = h("div.stack", { "aria-live": "assertive" });
+  follow(signal, () => {
+    const open = live.open.toSorted((a, b) => URGENCY.indexOf(a.stage) - URGENCY.indexOf(b.stage));
+    const shown = [open.map(({ id, stage, room, wearer }) => [id, stage, room, wearer]), live.home?.snooze, !open.length && otherwise()?.textContent];
+    redraw(list, shown, () => (open.length ? open.map(openCard) : otherwise()));
+  });
+  return list;
+}
+
+function calm() {
+  if (!trusted() || !live.home) return h("p.card", "Waiting for the home…");
+  const count = live.home.problems?.length;
+  if (!count) return h("p.card.good.big", "No open incidents");
+  return h("div.card.warn", h("p.big", "No open incidents, but not everything is being watched"), h("a", { href: "#system" }, count > 1 ? `See the ${count} problems` : "See the problem"));
+}

@@ -1,0 +1,50 @@
+import { command, get, request } from "../api.js";
+import { button, chip, download, h, redraw, sentence, table, toast, words } from "../dom.js";
+import { follow, household, live, nameOf } from "../live.js";
+
+const HEALTH = { ok: ["Working", "good"], off: ["Not listening"], connecting: ["Connecting", "warn"] };
+
+export default function system(signal) {
+  const problems = h("div"), services = h("div.card"), sources = h("div.card"), version = h("span.soft");
+  const devices = [...household.rooms.map((room) => ["room", room]), ...household.wearers.map((wearer) => ["wearer", wearer])];
+  const which = h("select", { "aria-label": "Room or wearer" }, devices.map(([kind, { id }]) => h("option", { value: `${kind}/${id}` }, nameOf(id))));
+
+  async function refresh() {
+    const now = await get("system");
+    version.textContent = `homehark ${now.version}`;
+    redraw(services, now.services, () => h("div.row", Object.entries(now.services).map(([name, up]) => chip(`${words(name)}: ${up ? "running" : "not heard from"}`, up ? "good" : "bad"))));
+    const rows = devices.map(([, { id, source }]) => {
+      const one = now.sources[id];
+      if (!one) return [nameOf(id), chip("Not heard from", "bad"), source, "–", "–", "–", "–"];
+      const health = chip(...(HEALTH[one.health] ?? [words(one.health), "bad"]));
+      return [nameOf(id), health, source, one.lag_ms == null ? "–" : `${one.lag_ms} ms`, `${one.backlog_s} s`, one.resent, one.dropped];
+    });
+    redraw(sources, now.sources, () => [
+      table("Sources", ["Name", "Health", "Source", "Lag", "Backlog", "Resent", "Dropped"], rows),
+      h("p.soft", "Lag is a probe's time from capture to scores. Resent and dropped count frames since capture started."),
+    ]);
+  }
+  const timer = setInterval(() => refresh().catch(() => {}), 3000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  refresh().catch((error) => toast(error.message));
+  follow(signal, () => {
+    const found = live.home?.problems ?? [];
+    redraw(problems, found, () => found.length > 0 && h("div.card.warn", h("ul", { "aria-label": "Problems" }, found.map((text) => h("li", sentence(text))))));
+  });
+
+  const drill = async () => {
+    await command(which.value, "test");
+    toast("The drill is on its way.");
+  };
+  const diagnostics = async () => download("homehark-diagnostics.json", await (await request("diagnostics")).blob());
+  return [
+    h("h1", "System"), problems,
+    h("h2", "Services"), services,
+    h("h2", "Sources"), sources,
+    h("h2", "Checks"),
+    h("div.grid.wide",
+      h("div.card", h("h3", "Drill"), h("p.soft", "Sends a marked incident through the whole path, to every phone."), h("div.row", which, button("Send a drill", drill))),
+      h("div.card", h("h3", "Diagnostics"), h("p.soft", "The config and present state, with passwords, tokens and URLs removed. Names stay."), h("div.row", button("Download diagnostics", diagnostics), version)),
+    ),
+  ];
+}
