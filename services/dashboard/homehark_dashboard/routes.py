@@ -20,7 +20,6 @@ from homehark_dashboard.training import Training
 from homehark_dashboard.upload import Analyst
 from homehark_shared.bus import Bus
 from homehark_shared.config import Config
-from homehark_shared.config.sources import Browser
 from homehark_shared.errors import HomeharkError
 from homehark_shared.logs import scrub
 from homehark_shared.messages import actions
@@ -52,7 +51,7 @@ class Routes:
         self._queries = Queries(bus, config.sources[0].id)
         self._analyst = Analyst(config.models_dir)
         self.training = Training(config)
-        self._browser_rooms = {room.id for room in config.rooms if isinstance(room.source, Browser)}
+        self._browser_rooms = {room.id for room in config.rooms if str(room.source.type) == "browser"}
         self._microphones: set[str] = set()
         self._names = {source.id: source.name for source in config.sources}
         self._names |= {f"carer/{carer.id}": carer.name for carer in config.carers}
