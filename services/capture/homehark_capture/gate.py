@@ -14,10 +14,12 @@ MOMENTS = 8
 """A step is judged in this many parts, of four blocks each."""
 EDGES_HZ = np.array([64, 256, 512, 768, 1152, 1600, 2176, 2880, 3840])
 """A cry no louder than a white-noise machine still towers over it in one of these bands."""
-MARGINS_DB = np.array([8, 7, 7, 6, 6, 6, 6, 6])
+MARGINS_DB = np.array([10, 8, 8, 7, 7, 6, 6, 6])
 """Steady noise wavers more in the narrow bands."""
+STEADY_STEPS = 3
+"""Longer than a baby holds a note."""
 RISE_DB = 4.0
-"""How far the floor may rise in one step of steady sound."""
+"""How far the floor may rise in a step, once sound has been steady for that long."""
 SILENCE_DBFS = -95.0
 """No band's floor is lower, so that the last bit's flicker opens nothing."""
 OPEN_STEPS = 3
@@ -44,7 +46,7 @@ class Gate:
         self.level_dbfs = self.floor_dbfs = SILENCE_DBFS
         self._floors_db: Floats | None = None
         self._levels_dbfs = [SILENCE_DBFS] * OPEN_STEPS
-        self._open_for = 0
+        self._open_for = self._steady_for = 0
         self._start = STEP - FRAME
         self._frame = np.zeros(FRAME, np.int16)
         self._filled = FRAME - STEP
@@ -74,13 +76,12 @@ class Gate:
         spectra = np.fft.rfft(step.reshape(-1, BLOCK) * _WINDOW, norm="ortho")[:, : _EDGES[-1]]
         bands = np.add.reduceat(np.square(np.abs(spectra)), _EDGES[:-1], axis=1)
         power = bands.reshape(MOMENTS, -1, len(MARGINS_DB)).mean(1) + 10 ** (SILENCE_DBFS / 10)
-        ranked_db = 10 * np.log10(np.sort(power, axis=0))
-        quiet_db, loud_db = ranked_db[2], ranked_db[-1] - MARGINS_DB
+        quiet_db, loud_db = 10 * np.log10(power.min(0)), 10 * np.log10(power.max(0)) - MARGINS_DB
         floors_db = quiet_db if self._floors_db is None else self._floors_db
-        steady = (loud_db < quiet_db).all()
-        if not steady or (loud_db > floors_db).any():
+        self._steady_for = self._steady_for + 1 if (loud_db < quiet_db).all() else 0
+        if not self._steady_for or (loud_db > floors_db).any():
             self._open_for = OPEN_STEPS
-        self._floors_db = np.minimum(quiet_db, floors_db + RISE_DB * steady)
+        self._floors_db = np.minimum(quiet_db, floors_db + RISE_DB * (self._steady_for >= STEADY_STEPS))
         self.level_dbfs = float(10 * np.log10(power.sum(1).max()))
         self.floor_dbfs = float(10 * np.log10((10 ** (self._floors_db / 10)).sum()))
         self._levels_dbfs = [*self._levels_dbfs[1:], self.level_dbfs]

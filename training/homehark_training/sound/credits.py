@@ -10,7 +10,7 @@ CREDITS = {
     "donateacry": "Donate-a-cry, Veres; ODbL",
     "giulbia": "giulbia/baby_cry_detection; terms not stated",
     "esc50": "ESC-50, Piczak 2015; CC BY-NC 3.0",
-    "kitchen20": "Kitchen20, Moreaux et al. and Freesound uploaders; Apache-2.0 repository, clips' terms unknown",
+    "kitchen20": "Kitchen20, Moreaux et al. and Freesound uploaders; Apache-2.0, clips' terms unknown",
     "urbansound8k": "UrbanSound8K, Salamon et al. 2014; non-commercial",
     "speechocean762": "speechocean762, Zhang et al. 2021; free for any use",
     "catmeows": "CatMeows, Ludovico, Ntalampiras et al.; terms not stated",

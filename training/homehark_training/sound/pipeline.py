@@ -104,8 +104,8 @@ class SoundPipeline:
             details["reason"] = self._classifier.answer(describe_question(question)).reason
         return Event(
             kind=episode.kind,
-            start_s=min(max(episode.start_s, 0), heard_s),
-            end_s=min(max(episode.end_s, 0), heard_s),
+            start_s=min(max(episode.start_s, 0.0), heard_s),
+            end_s=min(max(episode.end_s, 0.0), heard_s),
             confidence=episode.confidence,
             details=details,
         )

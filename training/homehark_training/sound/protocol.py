@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 from scipy import stats
 
+from homehark_classify.sound.network import KINDS
 from homehark_notify.detect import Detection
 from homehark_notify.detect.sound import SoundDetector
 from homehark_shared.arrays import Pcm
@@ -40,6 +41,11 @@ class Trial:
     seconds: float
     onset_s: float
     alerts: list[Alert]
+
+    @property
+    def is_plain(self) -> bool:
+        """Not a paired repeat of a scene, through another microphone or beside noise."""
+        return "," not in self.condition
 
     def over(self, kind: Kind | None, threshold: float) -> list[Alert]:
         return [
@@ -103,7 +109,7 @@ def threshold_for(trials: Sequence[Trial], kind: Kind, per_hour: float) -> float
 
 
 def figures(
-    trials: Sequence[Trial], kinds: Sequence[Kind] = ("fall", "cry"), threshold: float = DEFAULT_THRESHOLD
+    trials: Sequence[Trial], kinds: Sequence[Kind] = KINDS, threshold: float = DEFAULT_THRESHOLD
 ) -> dict[str, str]:
     """Each condition's count, with its 95% interval."""
     by_condition: dict[str, list[Trial]] = defaultdict(list)
@@ -116,6 +122,16 @@ def figures(
         elif group[0].kind is None:
             lines |= {f"{condition}: false {kind}": _false(group, kind, threshold) for kind in kinds}
     return lines
+
+
+def headline(trials: Sequence[Trial]) -> dict[str, float]:
+    """The figures as plain numbers, for comparing two models."""
+    numbers = {}
+    for kind in KINDS:
+        if events := [bool(trial.over(kind, DEFAULT_THRESHOLD)) for trial in trials if trial.kind == kind]:
+            numbers[f"{kind} found, %"] = round(100 * fmean(events), 1)
+        numbers[f"false {kind} an hour"] = round(false_per_hour(trials, kind, DEFAULT_THRESHOLD), 2)
+    return numbers
 
 
 def share(count: int, total: int) -> str:

@@ -46,8 +46,7 @@ def write_report(
     path: Path, title: str, method: str, trials: Sequence[Trial], kinds: Sequence[Kind] = ("fall", "cry")
 ) -> None:
     """`method` is a sentence on how the clips were kept from training."""
-    # A comma marks a paired repeat of a scene, through another microphone.
-    plain = [trial for trial in trials if "," not in trial.condition and trial.kind in (None, *kinds)]
+    plain = [trial for trial in trials if trial.is_plain and trial.kind in (None, *kinds)]
     template = Path(__file__).with_name("report.html").read_text()
     page = jinja2.Template(template, autoescape=True).render(
         title=title,

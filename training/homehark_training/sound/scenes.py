@@ -111,7 +111,7 @@ def _everyday_scene(clips: Sequence[Clip], responses: Sequence[Floats], rng: np.
         sounds.append(np.pad(at_level(sound, rng.uniform(-40, -18)), (0, RATE_HZ)))
         parts.append(Part(clip, at_s, at_s + len(sound) / RATE_HZ))
         at_s = parts[-1].end_s + 1
-    samples = _over_tone(np.concatenate(sounds), AROUND_S, rng)
+    samples = over_tone(np.concatenate(sounds), AROUND_S, rng)
     return Scene(condition=EVERYDAY, kind=None, parts=parts, samples=samples)
 
 
@@ -124,12 +124,12 @@ def _in_room(
         condition=condition,
         kind=kind,
         parts=[Part(clip, start_s, start_s + len(sound) / RATE_HZ)],
-        samples=_over_tone(sound, start_s, rng),
+        samples=over_tone(sound, start_s, rng),
         onset_s=start_s + onset_s,
     )
 
 
-def _over_tone(sound: Floats, start_s: float, rng: np.random.Generator) -> Floats:
+def over_tone(sound: Floats, start_s: float, rng: np.random.Generator) -> Floats:
     samples = np.pad(sound, (int(start_s * RATE_HZ), AROUND_S * RATE_HZ))
     return samples + noise(len(samples), TONE_DBFS, rng, pole=0.9)
 

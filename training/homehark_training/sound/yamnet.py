@@ -10,6 +10,8 @@ from homehark_shared.errors import HomeharkError
 BLOCK = 15_600
 CLASSES = 521
 SPEECH, CRYING, BABY_CRY, WHIMPER, MUSIC = 0, 19, 20, 21, 132
+VOICED = [*range(1, 34), *range(67, 132)]
+"""Shouts, laughter, song and animals."""
 
 
 class Yamnet:

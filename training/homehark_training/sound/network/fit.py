@@ -21,17 +21,22 @@ DECAY = 0.05
 FAST = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def fit(student: Student, lessons: Lessons, steps: range, watched: Iterable[int]) -> None:
+def new_student(seed: int) -> Student:
+    torch.manual_seed(seed)
+    return Student()
+
+
+def fit(student: Student, lessons: Lessons, steps: int, watched: Iterable[int]) -> None:
     student.train().to(memory_format=torch.channels_last)
     matrices = [weights for weights in student.embedder.parameters() if weights.ndim > 1]
     rest = [weights for weights in student.parameters() if all(weights is not other for other in matrices)]
     momenta = [torch.zeros_like(weights) for weights in matrices]
     adam = torch.optim.AdamW(rest, ADAM_RATE, fused=True)
     for step in watched:
-        pace = min((step + 1) / 50, 1, (1 - step / len(steps)) / 0.7)
+        pace = min((step + 1) / 50, 1, (1 - step / steps) / 0.7)
         lesson = lessons.draw(BATCH)
         truth, trust, taught = map(torch.from_numpy, (lesson.truth, lesson.trust, lesson.taught))
-        with torch.autocast("cpu", torch.bfloat16, enabled=FAST == torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=FAST is torch.bfloat16):
             logits, mimicked = student(torch.from_numpy(lesson.mel))
         loss = cross_entropy(logits, truth * 0.99 + 0.001, trust, reduction="sum")
         loss += MIMIC_WEIGHT * cross_entropy(mimicked, taught**0.7, reduction="sum")
@@ -46,7 +51,7 @@ def fit(student: Student, lessons: Lessons, steps: range, watched: Iterable[int]
 
 
 def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
-    """Muon (Jordan et al. 2024): step along the orthogonalised momentum. torch's own takes no convolutions."""
+    """Muon: a step along the orthogonalised momentum. torch's own Muon takes no convolutions."""
     momentum.lerp_(weights.grad, 0.08)
     step = weights.grad.lerp(momentum, 0.92).flatten(1)
     step = (step / (step.norm() + 1e-9)).to(FAST)

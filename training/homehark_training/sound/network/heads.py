@@ -38,7 +38,7 @@ def new_head(
 
 
 def refit(base: Model, lessons: Lessons, clips: Sequence[Clip]) -> Head:
-    """Learn a household's clips, while still answering as before on the banks: a few clips must not undo it."""
+    """Learn a household's clips while answering as before on the banks, so that nothing is forgotten."""
     head = base.head
     embeddings, truth, trust = _examples(base.embed, lessons, REFIT_FRAMES)
     banks = np.concatenate([head.fall, head.cry, head.other]).astype(np.float32)

@@ -7,6 +7,7 @@ from homehark_features.sound.network import BANDS, STEP_DB
 from homehark_training.sound.yamnet import CLASSES
 
 RANGE_DB = 70.0
+BASS_BANDS = 12
 WIDTH = 128
 EMBEDDING = 128
 MOMENTS = 20
@@ -29,12 +30,18 @@ class Embedder(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.spectral = nn.Sequential(
-            _convolution(2, 16, 5, (2, 2)),
+            _convolution(3, 16, 5, (2, 2)),
             _convolution(16, 32, 3, (2, 1)),
             _convolution(32, 48, 3, (1, 2)),
             _convolution(48, 64, 3, (2, 2)),
         )
-        self.across_bands = _dense(64 * BANDS // 8, WIDTH)
+        self.bass = nn.Sequential(
+            nn.Conv2d(3, 48, (5, BASS_BANDS), (2, 1), (2, 0), bias=False),
+            nn.BatchNorm2d(48),
+            nn.ReLU(),
+        )
+        self.bass_moments = _dense(4 * 48, 64)
+        self.across_bands = _dense(64 * BANDS // 8 + 64, WIDTH)
         self.temporal = nn.ModuleList(_dense(3 * WIDTH, WIDTH) for _ in GAPS)
         self.embed = _dense(2 * WIDTH, EMBEDDING)
 
@@ -42,9 +49,14 @@ class Embedder(nn.Module):  # type: ignore[misc]
         # Neither view depends on gain, and the second not on the microphone's colour either.
         decibels = mel.float()[:, None] * STEP_DB
         decibels = (decibels - decibels.amax((2, 3), keepdim=True)).clamp(min=-RANGE_DB)
-        views = torch.cat([decibels / 15 + 2, (decibels - decibels.mean(2, keepdim=True)) / 8], 1)
+        change = decibels - decibels.mean(2, keepdim=True)
+        height = torch.linspace(-1, 1, BANDS).expand_as(decibels)
+        views = torch.cat([decibels / 15 + 2, change / 8, height], 1)
         hidden = self.spectral(views).permute(0, 2, 3, 1).flatten(2).flatten(0, 1)
-        hidden = self.across_bands(hidden).view(-1, MOMENTS, WIDTH)
+        # A fall is mostly under 400 Hz, which the strides above blur.
+        bass = self.bass(nn.functional.pad(views[..., :BASS_BANDS], (0, 0, 1, 1)))
+        bass = self.bass_moments(bass.permute(0, 2, 3, 1).reshape(-1, 4 * 48))
+        hidden = self.across_bands(torch.cat([hidden, bass], 1)).view(-1, MOMENTS, WIDTH)
         # Dilated convolutions over time, as matrix products: a CPU trains them twice as fast that way.
         for gap, layer in zip(GAPS, self.temporal, strict=True):
             padded = nn.functional.pad(hidden, (0, 0, gap, gap))

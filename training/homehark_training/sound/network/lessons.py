@@ -18,8 +18,14 @@ TICK_S = 0.5
 """Windows are labelled this far apart; tick 0 is centred on a clip's first sample."""
 IMPACT_S = (0.2, 1.4)
 """A window shows a fall if the impact is this far into it."""
-TAKES = {"fall": 40, "cry": 16, "unverified": 8}
-OTHER_TAKES = 6
+TAKES = {
+    "fall": (30, (0.82, 1.25)),
+    "cry": (20, (0.87, 1.16)),
+    "unverified": (2, (0.87, 1.16)),
+    "other": (5, (0.8, 1.25)),
+    "voiced": (12, (0.6, 1.7)),
+}
+"""How many takes of a clip, between which speeds. Voices at strange pitches stand in for unheard animals."""
 SHARES = {"fall": 0.14, "cry": 0.22, "other": 0.64}
 FALL, CRY = 0, 1
 
@@ -61,9 +67,8 @@ class Lesson:
 
 def prepare(clip: Clip, teacher: yamnet.Yamnet | None, rng: np.random.Generator) -> Source:
     samples = clip.read()
-    label = clip.label if clip.label in TAKES else "other"
-    takes = record(samples, label, TAKES.get(label, OTHER_TAKES), rng)
-    power = POWER[takes[0].mel]
+    label = clip.label if clip.label in ("fall", "cry", "unverified") else "other"
+    power = POWER[record(samples, 1, (1, 1), rng)[0].mel]
     tick = int(TICK_S * STEPS_PER_S)
     loudness = maximum_filter1d(uniform_filter1d(power.sum(1).astype(float), 8), 3 * tick)[::tick]
     taught = np.zeros((len(loudness), yamnet.CLASSES), np.uint8)
@@ -71,6 +76,10 @@ def prepare(clip: Clip, teacher: yamnet.Yamnet | None, rng: np.random.Generator)
         scores = teacher.scores(np.pad(rooms.at_level(samples, -22), yamnet.BLOCK // 2), hop=8000)
         taught[: len(scores)] = np.rint(scores[: len(taught)] * 255)
         label = _verdict(scores) if label == "unverified" else label
+    voiced = (
+        label == "other" and (taught[:, yamnet.VOICED] > 100).any() and taught[:, yamnet.SPEECH].mean() < 200
+    )
+    takes = record(samples, *TAKES["voiced" if voiced else label], rng)
     # A body lands with more bass than the talk and clatter around it.
     impact = uniform_filter1d(power[:, :8].sum(1) + 0.1 * power.sum(1), 5).argmax()
     return Source(
@@ -124,9 +133,14 @@ class Lessons:
         front, truth, trust, taught = map(np.stack, zip(*map(self._show, spots), strict=True))
         others = self._pick("other", self._as_background, count)
         behind, _, _, taught_behind = map(np.stack, zip(*map(self._show, others), strict=True))
-        behind_db = np.where(rng.random(count) < 0.5, rng.uniform(-20, 0, count), -100)
+        fall, cry = truth[:, 0].T
+        # The recorded falls have backgrounds already, and a buried one teaches only that thuds are falls.
+        with_background = rng.random(count) < 0.35 + 0.25 * cry - 0.15 * fall
+        behind_db = np.where(with_background, rng.uniform(-14, -1, count) - 4 * fall, -100)
+        noisy = rng.random(count) < 0.25
+        noise_db = np.where(noisy, rng.uniform(-18, 1, count) - 3 * fall, rng.uniform(-55, -18, count))
         taught = np.maximum(taught, taught_behind * (1 + behind_db / 25).clip(0)[:, None, None]) / 255
-        mel = self._mixer.mix(front, behind, behind_db)
+        mel = self._mixer.mix(front, behind, behind_db, noise_db)
         return Lesson(mel, truth, trust, taught.astype(np.float32), spots)
 
     def remember(self, lesson: Lesson, scores: Floats) -> None:
@@ -143,17 +157,19 @@ class Lessons:
         rng = self._rng
         source, tick = self._spots[spot]
         take = source.takes[rng.integers(len(source.takes))]
+        tempo = np.exp(rng.normal(0, 0.07 if source.label == "fall" else 0.15))
+        speed = take.speed * tempo
         centre_s = (tick + rng.uniform(-0.8, 0.8)) * TICK_S
         if source.label == "fall":
-            centre_s = source.impact_s + rng.uniform(-0.6, 1.0) * take.speed
-        windows_s = centre_s + np.array([-0.5, 0.5]) * TICK_S * take.speed
+            centre_s = source.impact_s + rng.uniform(-0.6, 1.0) * speed
+        windows_s = centre_s + np.array([-0.5, 0.5]) * TICK_S * speed
         ticks = np.rint(windows_s / TICK_S).astype(int).clip(0, len(source.audible) - 1)
         truth, trust = np.zeros((2, 2), np.float32), np.ones((2, 2), np.float32)
         if source.label == "fall":
-            into_s = (source.impact_s - windows_s) / take.speed + WINDOW_S / 2
+            into_s = (source.impact_s - windows_s) / speed + WINDOW_S / 2
             truth[:, FALL] = 1
             trust[:, FALL] = (IMPACT_S[0] <= into_s) & (into_s <= IMPACT_S[1])
         elif source.label == "cry":
             truth[:, CRY] = 1
             trust[:, CRY] = source.crying[ticks] > 0
-        return take.frame(centre_s), truth, trust, source.taught[ticks]
+        return take.frame(centre_s, tempo), truth, trust, source.taught[ticks]

@@ -21,15 +21,13 @@ class Mixer:
         # Two sounds do not add as powers alone: their phases interfere, as those of two noises do.
         self._interference = (mel_power(one + other) - self._white - power) / np.sqrt(self._white * power)
 
-    def mix(self, front: Array, behind: Array, behind_db: Floats) -> Array:
+    def mix(self, front: Array, behind: Array, behind_db: Floats, noise_db: Floats) -> Array:
         """(frames, steps, bands) bytes: `front` over `behind`, in a noisy room, through some microphone."""
         rng, count = self._rng, len(front)
-        power = POWER[front] * self._colour(count, 3)
-        power = self._add(power, POWER[behind] * self._colour(count, 3) * _gain(behind_db))
-        noisy = rng.random(count) < 0.4
-        noise_db = np.where(noisy, rng.uniform(-20, 1, count), rng.uniform(-55, -15, count))
+        power = POWER[front] * self._colour(count, 2)
+        power = self._add(power, POWER[behind] * self._colour(count, 2) * _gain(behind_db))
         power = self._add(power, self._noise(count) * _gain(noise_db))
-        power *= self._colour(count, 3) * self._band_limits(count)
+        power *= self._colour(count, 2) * self._band_limits(count)
         power += self._excerpts(self._white, count) * _gain(rng.uniform(-75, -35, count))
         # A stream starts and ends in digital silence.
         edges = (rng.random((count, 1)) < 0.08) & ~front.any(axis=2)
@@ -65,7 +63,7 @@ class Mixer:
 
     def _band_limits(self, count: int) -> Floats:
         rng, shape = self._rng, (count, 1, 1)
-        low_hz = np.where(rng.random(shape) < 0.35, rng.uniform(80, 600, shape), 30)
+        low_hz = np.where(rng.random(shape) < 0.3, 50 * 12 ** rng.random(shape), 15)
         high_hz = np.where(rng.random(shape) < 0.3, rng.uniform(2600, 4000, shape), 8000)
         high_pass = 1 + (low_hz / CENTRES_HZ) ** rng.uniform(2, 8, shape)
         gains: Floats = (1 / high_pass / (1 + (CENTRES_HZ / high_hz) ** 30)).astype(np.float32)
@@ -74,13 +72,13 @@ class Mixer:
     def _mistreat(self, frame: Floats) -> None:
         """Automatic gain, and a notch in the response."""
         rng = self._rng
-        if rng.random() < 0.2:
+        if rng.random() < 0.15:
             loudness = frame.sum(1)
             pole = rng.uniform(0.8, 0.98)
             followed = signal.lfilter([1 - pole], [1, -pole], loudness, zi=[np.median(loudness)])[0]
             followed = np.maximum(followed, loudness * rng.uniform(0, 0.5))
             frame *= ((followed / followed.max() + 1e-3) ** -rng.uniform(0.2, 0.7) * 0.3)[:, None]
-        if rng.random() < 0.25:
+        if rng.random() < 0.15:
             band = rng.integers(BANDS)
             frame[:, band : band + rng.integers(2, 7)] *= 10 ** rng.uniform(-2, 0)
 

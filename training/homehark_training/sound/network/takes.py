@@ -13,8 +13,7 @@ STEPS_PER_S = RATE_HZ / HOP
 FRAME_STEPS = (int(FRAME_S * RATE_HZ) - SIZE) // HOP + 1
 LEVEL_DBFS = -20.0
 """Every take's loudest second."""
-SPEEDS = {"cry": (0.84, 1.2), "unverified": (0.84, 1.2), "fall": (0.72, 1.4)}
-OTHER_SPEEDS = (0.76, 1.35)
+_AROUND = np.arange(FRAME_STEPS) - FRAME_STEPS // 2
 
 
 @dataclass(frozen=True)
@@ -22,25 +21,24 @@ class Take:
     mel: Array
     speed: float
 
-    def frame(self, centre_s: float) -> Array:
+    def frame(self, centre_s: float, tempo: float) -> Array:
         """The frame around a time of the original clip, silent where there is no clip."""
-        start = round(centre_s / self.speed * STEPS_PER_S) - FRAME_STEPS // 2
-        part = self.mel[max(start, 0) : max(start + FRAME_STEPS, 0)]
-        frame = np.zeros((FRAME_STEPS, self.mel.shape[1]), np.uint8)
-        frame[max(-start, 0) :][: len(part)] = part
+        steps = np.rint(centre_s / self.speed * STEPS_PER_S + tempo * _AROUND).astype(int)
+        frame = self.mel.take(steps, axis=0, mode="clip")
+        frame[(steps < 0) | (steps >= len(self.mel))] = 0
         return frame
 
 
-def record(samples: Floats, label: str, count: int, rng: np.random.Generator) -> list[Take]:
+def record(samples: Floats, count: int, speeds: tuple[float, float], rng: np.random.Generator) -> list[Take]:
     """The clip as it is, then `count - 1` variations."""
     samples = np.pad(samples, (0, SIZE))
     takes = [Take(extract(rooms.at_level(samples, LEVEL_DBFS)), 1.0)]
     for _ in range(count - 1):
-        heard = rooms.at_speed(samples, np.exp(rng.uniform(*np.log(SPEEDS.get(label, OTHER_SPEEDS)))))
+        heard = rooms.at_speed(samples, np.exp(rng.uniform(*np.log(speeds))))
         speed = len(samples) / len(heard)
-        if rng.random() < 0.75:
+        if rng.random() < 0.6:
             heard = rooms.through(heard, rooms.imagined_response(rng))
-        if rng.random() < 0.15:
+        if rng.random() < 0.12:
             ceiling = np.abs(heard).max() * rng.uniform(0.1, 0.6)
             heard = heard.clip(-ceiling, ceiling)
         takes.append(Take(extract(rooms.at_level(heard, LEVEL_DBFS)), speed))

@@ -1,0 +1,136 @@
+"""Training from start to end: a household's quick refit, and the shipped network from scratch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from homehark_classify.sound.network import KINDS, Model, load_embedder
+from homehark_classify.store import SHIPPED, Card, write_card
+from homehark_shared.errors import HomeharkError
+from homehark_training.sound import dataset, protocol
+from homehark_training.sound.credits import credit_lines
+from homehark_training.sound.dataset import Clip
+from homehark_training.sound.network import heads, scoring
+from homehark_training.sound.network.lessons import Lessons, Source, prepare
+from homehark_training.sound.network.scoring import FOLDS, Network, in_folds, is_held_out, play, staged
+from homehark_training.sound.progress import watched
+from homehark_training.sound.report import write_report
+from homehark_training.sound.scenes import measured_responses
+from homehark_training.sound.yamnet import Yamnet
+
+if TYPE_CHECKING:
+    from homehark_training.sound.network.layers import Student
+
+FEWEST_CLIPS = 5
+
+
+def adapt(data: Path, out: Path, report: Path, seed: int) -> dict[str, str]:
+    """Refit the shipped network's head to a household's clips."""
+    clips = _checked(dataset.find_clips(data))
+    base, rng = Model(SHIPPED / "network"), np.random.default_rng(seed)
+    sources = [prepare(clip, None, rng) for clip in watched(clips, "Reading clips")]
+    responses = measured_responses(data)
+    strangers = set(scoring.unseen(clips, base.head))
+    before, after = [], []
+    for fold in in_folds(clips):
+        tested = [clip for clip in fold if clip in strangers]
+        head = heads.refit(base, Lessons(_without(sources, fold), rng), [])
+        before += play(SHIPPED, tested, responses, seed)
+        with staged(base.embedder, head) as models:
+            after += play(models, tested, responses, seed)
+    scores = {f"{name} (shipped)": line for name, line in protocol.figures(before).items()}
+    scores = dict(sorted((scores | protocol.figures(after)).items()))
+    split = f"{FOLDS} folds, split by group; groups that the shipped network learned from are not scored."
+    heads.save(out / "network", base.embedder, heads.refit(base, Lessons(sources, rng), clips))
+    card = Card(
+        summary="The shipped sound network, with its last layer refitted.",
+        data=["the shipped network's data (see its card)", *credit_lines(clips)],
+        split=split,
+        scores={**scores, "before": protocol.headline(before), "after": protocol.headline(after)},
+        command=f"homehark train network DATA --seed {seed}",
+    )
+    write_card(out / "network", card)
+    write_report(report, "The sound network, refitted", split, after)
+    return scores
+
+
+def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path, seed: int) -> dict[str, str]:
+    """Train and score a network per fold, set the thresholds from their scores, then learn from all folds."""
+    try:
+        from homehark_training.sound.network import fit
+
+        yamnet = Yamnet(teacher)
+    except ImportError as error:
+        raise HomeharkError("training from scratch needs: pip install 'homehark[train]'") from error
+    clips = _checked(dataset.find_clips(data))
+    dataset.require(clips, KINDS, FEWEST_CLIPS)
+    sources = [
+        prepare(clip, yamnet, np.random.default_rng([seed, index]))
+        for index, clip in enumerate(watched(clips, "Reading clips"))
+        if not is_held_out(clip)
+    ]
+
+    def learn(student: "Student", taught: Sequence[Source], title: str) -> Network:
+        lessons = Lessons(taught, np.random.default_rng([seed, len(taught)]))
+        fit.fit(student, lessons, steps, watched(range(steps), title))
+        embedder = fit.export(student)
+        weights, biases = student.head.weight.numpy(force=True).T, student.head.bias.numpy(force=True)
+        learned = [source.clip for source in taught]
+        return embedder, heads.new_head(weights, biases, load_embedder(embedder, out), lessons, learned)
+
+    networks = []
+    for fold, tested in enumerate(in_folds(clips), 1):
+        student = fit.new_student(seed)
+        networks.append(learn(student, _without(sources, tested), f"Training fold {fold}"))
+    embedder, head = learn(student, sources, "Training on all folds")
+    responses = measured_responses(data)
+    margins, trials, scores = scoring.cross_validate(networks, clips, responses, seed)
+    head = head._replace(margins=margins)
+    held_out = [clip for clip in clips if is_held_out(clip)]
+    with staged(embedder, head) as models:
+        people = [clip for clip in held_out if clip.set == "sisfall_video" and clip.label == "fall"]
+        trials += (real_falls := play(models, people, responses, seed))
+    scores |= protocol.figures(real_falls)
+    split = (
+        f"{FOLDS} folds, split by group, each scored by a network that learned from the others, at thresholds "
+        "set on the others' everyday scenes. Falls as recorded were scored by the final network."
+    )
+    heads.save(out / "network", embedder, head)
+    names = {clip.group if clip.set != "safe" else f"safe/{clip.path.name}" for clip in held_out}
+    card = Card(
+        summary="Falls and baby cries from log-mel: a convolutional network, taught in part by YAMNet.",
+        data=[
+            *credit_lines(source.clip for source in sources),
+            "YAMNet, Google; Apache-2.0: soft labels, and the only labels of unverified clips (model-labelled)",
+        ],
+        split=split,
+        scores={**scores, "held_out": sorted(names)},
+        command=f"homehark train network CORPUS --teacher yamnet.tflite --steps {steps} --seed {seed}",
+    )
+    write_card(out / "network", card)
+    write_report(report, "The sound network", split, trials)
+    return scores
+
+
+def _without(sources: Sequence[Source], clips: Sequence[Clip]) -> list[Source]:
+    groups = {clip.group for clip in clips}
+    return [source for source in sources if source.clip.group not in groups]
+
+
+def _checked(clips: list[Clip]) -> list[Clip]:
+    """Stop unless there is something to learn, and to score it on."""
+    labels = {clip.label for clip in clips}
+    if unknown := sorted(labels - {*KINDS, "other", "unverified"}):
+        raise HomeharkError(f"unknown label {unknown[0]!r}: the labels are fall, cry and other")
+    if "other" not in labels or labels.isdisjoint(KINDS):
+        found = " and ".join(sorted(labels))
+        raise HomeharkError(f"only {found} clips: training needs fall or cry clips, and other clips too")
+    dataset.require(clips, sorted(labels - {"unverified"}), FEWEST_CLIPS)
+    for label in sorted(labels - {"unverified"}):
+        if sum(any(clip.label == label for clip in fold) for fold in in_folds(clips)) < 2:
+            raise HomeharkError(
+                f"the {label} clips are of too few groups to learn from some and score the rest"
+            )
+    return clips
