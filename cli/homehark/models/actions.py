@@ -54,6 +54,9 @@ def evaluate(
     if (data / "orientation").is_dir():
         report.show_orientation(data)
     if is_corpus:
-        rows = [[name, f"{one['macro_f1']:.3f}"] for name, one in read_card(locate("watch")).scores.items()]
-        report.show("The watch, people left out, from its card", ["wisdm", "Macro F1"], rows)
+        rows = [
+            [name, f"{one['accuracy']:.1%}", f"{one['macro_f1']:.3f}"]
+            for name, one in read_card(locate("watch")).scores.items()
+        ]
+        report.show("The watch, people left out, from its card", ["", "Accuracy", "Macro F1"], rows)
         print("`homehark evaluate watch` measures these afresh, which takes torch and several minutes.")

@@ -7,7 +7,7 @@ import typer
 
 from homehark.options import HOUSEHOLD_MODELS, Out, Seed
 
-Corpus = Annotated[Path, typer.Argument(help="The corpus, with the wisdm and weda sets.")]
+Corpus = Annotated[Path, typer.Argument(help="The corpus, with the wisdm, weda and dsa sets.")]
 
 
 def train(corpus: Corpus, out: Out = HOUSEHOLD_MODELS, seed: Seed = 0) -> None:
@@ -19,8 +19,8 @@ def train(corpus: Corpus, out: Out = HOUSEHOLD_MODELS, seed: Seed = 0) -> None:
 
 def evaluate(corpus: Corpus, seed: Seed = 0) -> None:
     """Score the watch's network on people left out, training it for each fold. Needs torch."""
-    from homehark_training.actions import report, sets, watch
+    from homehark_training.actions import report, watch
 
-    scores = watch.score(sets.wisdm(corpus), seed)
-    report.show_actions(f"Each action, {watch.ALONE}", scores[watch.ALONE])
+    scores = watch.score(corpus, seed)
+    report.show_actions(f"Each action: {watch.ALONE}", scores[watch.ALONE])
     report.show_scores("People left out, a step of 2 s at a time", scores)

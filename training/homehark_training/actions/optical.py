@@ -89,7 +89,7 @@ def _as_elbow(upper: Floats, lower: Floats) -> Floats:
         elbow.angles_deg(upper[start : start + STEP], lower[start : start + STEP], drifting=False)[:, 0]
         for start in range(0, len(upper), STEP)
     ]
-    return np.unwrap(np.radians(np.concatenate(flexion_deg)))
+    return np.asarray(np.radians(np.concatenate(flexion_deg)))
 
 
 def _read_segment(path: Path) -> Floats:

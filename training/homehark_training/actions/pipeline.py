@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from homehark_classify.actions import ActionClassifier
 from homehark_classify.actions.classifier import own_model_folder
 from homehark_features.actions import ActionFeatures
+from homehark_shared.config.section import slug
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import MOVEMENTS, STEP_S, ActionVectors, Step, Verdict, angles_from
 from homehark_shared.messages.motion import Placement, Samples
@@ -33,6 +34,7 @@ class ActionPipeline:
     def __init__(
         self, placements: Sequence[Placement], household: Path | None = None, wearer_id: str = ""
     ) -> None:
+        wearer_id = wearer_id and slug(wearer_id)
         if wearer_id and not (household and (own_model_folder(household, wearer_id) / "card.json").exists()):
             raise HomeharkError(
                 f"{household} has no model for {wearer_id!r}; `homehark train actions` makes one"

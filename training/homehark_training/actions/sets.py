@@ -16,10 +16,15 @@ from homehark_training.motion.corpus import Recording, load
 
 DSA_CREDIT = "Daily and Sports Activities (Barshan and Altun); terms not stated in the copy used"
 WISDM_CREDIT = "WISDM smartwatch activity (Weiss 2019); terms not stated in the copy used"
+WEDA_CREDIT = "WEDA-FALL (Marques); terms not stated in the copy used"
 WISDM_NAMES = {"folding_clothes": "housework"} | {
     f"eating_{food}": "eating" for food in ("chips", "pasta", "sandwich", "soup")
 }
 WEDA_NAMES = {"D01": "walking", "D02": "running", "D03": "stairs", "D10": "clapping"}
+DSA_NAMES = {name: name for name in ("sitting", "standing", "walking", "running")} | {
+    "stairs_up": "stairs",
+    "stairs_down": "stairs",
+}
 
 DSA_SIDES: dict[str, dict[str, tuple[Placement, int]]] = {
     "": {"chest": ("back", 2), "left_arm": ("upper_arm", 0), "left_leg": ("thigh", 1)},
@@ -41,10 +46,18 @@ def wisdm(corpus: Path) -> list[Take]:
 
 
 def weda(corpus: Path) -> list[Take]:
-    """The actions that it shares with wisdm, from another make of watch at another rate."""
-    return [
+    """The actions that it shares with wisdm: another watch, the other wrist, and some older people."""
+    takes = [
         _watch_take(one, WEDA_NAMES[one.detail]) for one in load(corpus, "weda") if one.detail in WEDA_NAMES
     ]
+    # Each recording begins with a tap on the watch, and a moment to get going.
+    return [Take(take.person, take.label, take.steps[2:]) for take in takes if take.steps[2:]]
+
+
+def dsa_wrists(corpus: Path) -> list[Take]:
+    """The actions that it shares with wisdm, from the units on both wrists."""
+    worn = [one for one in load(corpus, "dsa") if one.sensor.endswith("_arm") and one.label in DSA_NAMES]
+    return [_watch_take(one, DSA_NAMES[one.label]) for one in worn]
 
 
 def _watch_take(recording: Recording, label: str) -> Take:

@@ -12,6 +12,8 @@ from homehark_shared.messages.motion import Placement
 from homehark_training.actions.pipeline import describe
 from homehark_training.actions.recordings import body_files
 
+STANDING_STEPS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Take:
@@ -70,7 +72,10 @@ def _recordings(action: Path) -> list[tuple[Path, dict[Placement, Path]]]:
 def _from_files(name: str, place: Path, files: dict[Placement, Path]) -> Take:
     with blamed_on(place):
         batches = {placement: read_motion(path, placement=placement) for placement, path in files.items()}
-        return Take("", clean_label(name), [step for vectors in describe(batches) for step in vectors.steps])
+        steps = [step for vectors in describe(batches) for step in vectors.steps]
+    # Someone who stood still to calibrate was not yet doing the action.
+    stood = any(group.endswith(".posture") for step in steps[:STANDING_STEPS] for group in step.features)
+    return Take("", clean_label(name), steps[STANDING_STEPS * stood :] or steps)
 
 
 def _visible(folder: Path) -> list[Path]:

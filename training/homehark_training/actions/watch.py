@@ -1,4 +1,4 @@
-"""The shipped watch model: trained on wisdm, and scored on people whom it never saw."""
+"""The shipped watch model: trained on wisdm and a little of weda, and scored on people whom it never saw."""
 
 import tempfile
 from functools import partial
@@ -11,55 +11,42 @@ from msgspec.structs import replace
 from homehark_classify.actions.classifier import verdict
 from homehark_classify.actions.judges import WATCH_FILE, WatchJudge, WatchModel
 from homehark_classify.store import Card, write_card
+from homehark_shared.arrays import Floats
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import STEP_S
 from homehark_training.actions.scoring import Tally
-from homehark_training.actions.sets import WISDM_CREDIT, weda, wisdm
+from homehark_training.actions.sets import WEDA_CREDIT, WISDM_CREDIT, dsa_wrists, weda, wisdm
 from homehark_training.actions.takes import Take
 from homehark_training.actions.watch_batches import Batches
 
 FOLDS = 4
 BOUT_STEPS = 30
-ALONE, OTHER_WRIST, NO_GYRO, IN_A_ROW = CONDITIONS = (
-    "each recording alone",
-    "mirrored, as on the other wrist",
-    "without the gyroscope",
-    "another action every minute",
+ALONE, OTHER_WRIST, NO_GYRO, IN_A_ROW, WEDA, DSA = CONDITIONS = (
+    "wisdm, each recording alone",
+    "wisdm, mirrored as on the other wrist",
+    "wisdm, without the gyroscope",
+    "wisdm, another action every minute",
+    "weda, 4 of the actions",
+    "dsa's wrists, 5 of the actions, a device never trained on",
 )
-OTHER_WATCH = "another watch (weda), trained on all of wisdm"
 MIRROR = np.array([-1, 1, 1, 1, -1, -1], np.float32)
+ACC_ONLY = np.array([1, 1, 1, 0, 0, 0], np.float32)
 
 
-def score(takes: list[Take], seed: int) -> dict[str, Tally]:
-    people = sorted({take.person for take in takes})
-    if len(people) < FOLDS:
-        raise HomeharkError(f"scoring the watch model needs at least {FOLDS} people")
-    scores = {condition: Tally() for condition in CONDITIONS}
-    for fold in range(FOLDS):
-        left_out = people[fold::FOLDS]
-        with tempfile.TemporaryDirectory() as folder:
-            model = _fit([take for take in takes if take.person not in left_out], Path(folder), seed)
-        new = [take for take in takes if take.person in left_out]
-        judge = partial(WatchJudge, model)
-        scores[ALONE].stream(new, judge)
-        scores[OTHER_WRIST].stream((_scaled(take, MIRROR) for take in new), judge)
-        scores[NO_GYRO].stream((_scaled(take, np.repeat(np.float32([1, 0]), 3)) for take in new), judge)
-        for person in left_out:
-            _in_a_row([take for take in new if take.person == person], judge(), scores[IN_A_ROW], seed)
-    return scores
+def score(corpus: Path, seed: int) -> dict[str, Tally]:
+    return _score(wisdm(corpus), weda(corpus), dsa_wrists(corpus), seed)
 
 
 def train(corpus: Path, models: Path, seed: int) -> dict[str, Tally]:
-    takes, other = wisdm(corpus), weda(corpus)
-    scores = score(takes, seed)
+    main, extra = wisdm(corpus), weda(corpus)
+    scores = _score(main, extra, dsa_wrists(corpus), seed)
     folder = models / "watch"
     folder.mkdir(parents=True, exist_ok=True)
-    scores[OTHER_WATCH] = Tally()
-    scores[OTHER_WATCH].stream(other, partial(WatchJudge, _fit(takes, folder, seed)))
+    _fit(main + extra, folder, seed)
     card = Card(
         summary="Daily actions from a watch on the dominant hand. wisdm's four kinds of eating are one "
         "action, and its folding of clothes is `housework`. Its wearers did each action on request.",
-        data=[WISDM_CREDIT],
+        data=[WISDM_CREDIT, WEDA_CREDIT],
         split=f"{FOLDS} folds of people; every 2 s step is scored, `unknown` as wrong. The design was chosen "
         "while looking at the first fold. The shipped network was then trained on everyone.",
         scores={condition: tally.for_card() for condition, tally in scores.items()},
@@ -67,6 +54,30 @@ def train(corpus: Path, models: Path, seed: int) -> dict[str, Tally]:
     )
     write_card(folder, card)
     return scores
+
+
+def _score(main: list[Take], extra: list[Take], foreign: list[Take], seed: int) -> dict[str, Tally]:
+    scores = {condition: Tally() for condition in CONDITIONS}
+    for fold in range(FOLDS):
+        new, new_extra, new_foreign = (_fold(takes, fold) for takes in (main, extra, foreign))
+        with tempfile.TemporaryDirectory() as folder:
+            known = [take for take in main + extra if take not in new and take not in new_extra]
+            judge = partial(WatchJudge, _fit(known, Path(folder), seed))
+        scores[ALONE].stream(new, judge)
+        scores[OTHER_WRIST].stream((_scaled(take, MIRROR) for take in new), judge)
+        scores[NO_GYRO].stream((_scaled(take, ACC_ONLY) for take in new), judge)
+        for person in sorted({take.person for take in new}):
+            _in_a_row([take for take in new if take.person == person], judge(), scores[IN_A_ROW], seed)
+        scores[WEDA].stream(new_extra, judge)
+        scores[DSA].stream(new_foreign, judge)
+    return scores
+
+
+def _fold(takes: list[Take], fold: int) -> list[Take]:
+    people = sorted({take.person for take in takes})
+    if len(people) < FOLDS:
+        raise HomeharkError(f"scoring the watch model needs at least {FOLDS} people in each set")
+    return [take for take in takes if take.person in people[fold::FOLDS]]
 
 
 def _fit(takes: list[Take], folder: Path, seed: int) -> WatchModel:
@@ -79,8 +90,12 @@ def _fit(takes: list[Take], folder: Path, seed: int) -> WatchModel:
     return WatchModel(folder)
 
 
-def _scaled(take: Take, factors: np.ndarray) -> Take:
-    return Take(take.person, take.label, [replace(step, watch=step.watch * factors) for step in take.steps])
+def _scaled(take: Take, factors: Floats) -> Take:
+    return Take(
+        take.person,
+        take.label,
+        [replace(step, watch=np.asarray(step.watch) * factors) for step in take.steps],
+    )
 
 
 def _in_a_row(takes: list[Take], judge: WatchJudge, tally: Tally, seed: int) -> None:

@@ -1,7 +1,5 @@
 """Training sequences for the watch: other wrists, other watches and other paces than were recorded."""
 
-from collections import Counter
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -18,6 +16,8 @@ WAYS_WORN = np.array([[1, 1, 1], [-1, 1, 1], [-1, -1, 1], [1, -1, 1]])
 WAYS_SHARES = (0.45, 0.35, 0.1, 0.1)
 SLIP_DEG = (15, 7, 7)
 WITHOUT_GYRO = 0.12
+VIGOUR = (0.65, 1.2)
+"""Older people swing their arms less than wisdm's did."""
 
 
 class Batches:
@@ -29,9 +29,8 @@ class Batches:
         self._starts = self._lengths.cumsum() - self._lengths
         self._labels = np.array([actions.index(take.label) for take in takes])
         people = np.array([take.person for take in takes])
-        counts = Counter(take.label for take in takes)
         # Eating has four times the recordings of anything else, and gets twice the weight.
-        shares = np.array([counts[take.label] ** -0.5 for take in takes])
+        shares = self._lengths / np.bincount(self._labels, self._lengths)[self._labels] ** 0.5
         self._shares = shares / shares.sum()
         self._same_person = [np.flatnonzero(people == person) for person in people]
 
@@ -42,7 +41,7 @@ class Batches:
         second = np.array([random.choice(self._same_person[take]) for take in first])
         change = np.where(random.random(SEQUENCES) < CHANGES, random.integers(6, STEPS - 4, SEQUENCES), STEPS)
         takes = np.where(np.arange(STEPS) < change[:, None], first[:, None], second[:, None])
-        signals = self._worn_otherwise(self._cut(takes))
+        signals = self._worn_otherwise(self._gentler(self._cut(takes)))
         return signals.reshape(SEQUENCES, STEPS, SAMPLES, 6).swapaxes(0, 1).copy(), self._labels[
             takes
         ].T.copy()
@@ -56,6 +55,14 @@ class Batches:
         before, after = self._signal.take(rows, axis=0), self._signal.take(rows + 1, axis=0)
         return np.asarray(before + (after - before) * (at % 1).astype(np.float32)[..., None])
 
+    def _gentler(self, signals: Floats) -> Floats:
+        steps = signals.reshape(SEQUENCES, STEPS, SAMPLES, 6)
+        gravity = (
+            np.einsum("stnc->stc", steps)[:, :, None] * np.array([1, 1, 1, 0, 0, 0], np.float32) / SAMPLES
+        )
+        vigour = self._random.uniform(*VIGOUR, (SEQUENCES, 1, 1, 1)).astype(np.float32)
+        return np.asarray(gravity + vigour * (steps - gravity)).reshape(signals.shape)
+
     def _worn_otherwise(self, signals: Floats) -> Floats:
         random = self._random
         ways = WAYS_WORN[random.choice(len(WAYS_WORN), SEQUENCES, p=WAYS_SHARES)]
@@ -65,7 +72,7 @@ class Batches:
         # A mirror reverses the sense of every turn.
         gyro_gain = (
             ways.prod(axis=1)
-            * random.uniform(0.8, 1.2, SEQUENCES)
+            * random.uniform(0.9, 1.1, SEQUENCES)
             * (random.random(SEQUENCES) > WITHOUT_GYRO)
         )
         turns[:, 3:, 3:] = slips * ways[:, None] * gyro_gain[:, None, None]

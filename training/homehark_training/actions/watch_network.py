@@ -11,7 +11,7 @@ from torch import nn
 from homehark_training.actions.watch_batches import SAMPLES, Batches
 
 WIDTH = 96
-UPDATES = 1500
+UPDATES = 1800
 CARRIED = 0.5
 """The share of sequences that begin with the memory of another, as when the wearer changes action."""
 

@@ -15,7 +15,7 @@ WATCH_FILE = "network.onnx"
 KEEP = 0.6
 """The share of the belief so far that outlasts a step."""
 WATCH_SURE = 0.35
-EXAMPLES_SURE = 0.45
+EXAMPLES_SURE = 0.35
 LIFELESS = 0.06
 """m/s². A wrist on a waking person stirs by more than this every few minutes."""
 LIFELESS_STEPS = round(300 / STEP_S)

@@ -122,7 +122,7 @@ class ActionFeatures:
         mountings = self._calibration.mountings
         for placement, block in blocks.items():
             _add(step, placement, self._sensors[placement].features(block, mountings.get(placement)))
-        segments = {
+        segments: Blocks = {
             at: attitudes @ mountings[at] for at, attitudes in self._track(blocks).items() if at in mountings
         }
         self._extend_joints(step, segments, remounted)
