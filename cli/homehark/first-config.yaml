@@ -22,6 +22,8 @@ rooms:
 #     source: wyoming://192.0.2.11:10600
 #   - name: Study
 #     source: card                                          # this machine's microphone
+#   - name: Hall
+#     source: browser                                       # through the dashboard's Try it page
 
 ## People who carry a phone or wear a sensor at the waist, chest, pocket or wrist.
 wearers:

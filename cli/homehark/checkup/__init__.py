@@ -50,7 +50,9 @@ async def check_up(config: Config, seconds: float) -> bool:
     async with AsyncExitStack() as stack:
         tell(broker := await _check_broker(config, stack))
         mesh = _Mesh(config, Seal(key or secrets.token_bytes(KEY_BYTES)))
-        stack.callback(asyncio.create_task(mesh.bus.run()).cancel)
+        connection = asyncio.create_task(mesh.bus.run())
+        stack.push_async_callback(asyncio.wait, [connection])
+        stack.callback(connection.cancel)
         if broker[0]:
             await mesh.settle()
         if key:

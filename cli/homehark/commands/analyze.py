@@ -32,6 +32,14 @@ def analyze(
         Literal["s", "ms", "us", "ns"] | None,
         typer.Option(help="If neither the header nor the stamps' spacing tells.", rich_help_panel=MOTION),
     ] = None,
+    wearer: Annotated[
+        str,
+        typer.Option(help="The id of a wearer whose own model of actions to use.", rich_help_panel=MOTION),
+    ] = "",
+    angles: Annotated[
+        Path | None,
+        typer.Option(help="Write a body recording's joint angles to this CSV file.", rich_help_panel=MOTION),
+    ] = None,
     fall_method: Annotated[
         Literal["network", "cheffena", "droghini"],
         typer.Option(help="What hears falls.", rich_help_panel=SOUND),
@@ -48,12 +56,12 @@ def analyze(
 
     from homehark.analysis.pipelines import Pipelines
     from homehark.analysis.report import report
-    from homehark_capture.files.recordings import find_recordings
     from homehark_shared.config.sources import Units
 
     logging.basicConfig(format="homehark: %(message)s")
     units = Units(acc_unit=acc_unit, gyro_unit=gyro_unit, time_unit=time_unit)
-    pipelines = Pipelines(models, {"fall": fall_method, "cry": cry_method}, sensitivity, placement, units)
-    recordings = [found for path in paths for found in find_recordings(path)]
-    if not report(recordings, pipelines.events, as_json=as_json):
+    pipelines = Pipelines(
+        models, {"fall": fall_method, "cry": cry_method}, sensitivity, placement, units, wearer, angles
+    )
+    if not report(pipelines.find(paths), pipelines.events, as_json=as_json):
         raise typer.Exit(1)

@@ -134,6 +134,12 @@ class SoundFile(Section):
     loop: bool = False
 
 
+class Browser(Section):
+    """A phone's or a laptop's microphone, through the dashboard's Try it page."""
+
+    type: Literal["browser"] = "browser"
+
+
 class Remote(Section):
     """Captured by `homehark capture` on another machine, whose config names the real source."""
 
@@ -218,7 +224,7 @@ def _spelled_out(text: str, types: tuple[str, ...]) -> dict[str, Any]:
         if "stream" not in types:
             raise ValueError("motion is sent to homehark, not fetched; use type mqtt, http or file")
         return {"url": text}
-    return {"path": text} if re.search(r"[./]", text) else {"type": text}
+    return {"path": text} if re.search(r"/|\.\w", text) else {"type": text}
 
 
 def _typed(types: tuple[str, ...], aliases: dict[str, str]) -> BeforeValidator:
@@ -244,10 +250,11 @@ def _typed(types: tuple[str, ...], aliases: dict[str, str]) -> BeforeValidator:
 
 SoundSource = Annotated[
     Annotated[
-        Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile | Remote, Field(discriminator="type")
+        Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile | Browser | Remote,
+        Field(discriminator="type"),
     ],
     _typed(
-        ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file", "remote"),
+        ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file", "browser", "remote"),
         dict.fromkeys(STREAM_SCHEMES, "stream") | {"alsa": "card", "esphome": "udp"},
     ),
 ]

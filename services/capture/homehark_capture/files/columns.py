@@ -1,6 +1,7 @@
 """What the headings of a motion table mean."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from homehark_capture.formats import units
@@ -13,11 +14,11 @@ _TIME = ["time", "timestamp", "datetime", "t", "ts", "epoch", "unixtime", "epoch
 _TIME += ["elapsed", "elapsedtime", "seconds", "millis", "zeit", "temps", "tiempo", "date"]
 """The best first."""
 _UNITS = {
-    "m/s2": r"m[/_ ]?s(ec)?[-^*\u00b2\u207b\ufffd\u00c2\u00e2]*2?|m/s/s|mps2",
+    "m/s2": r"m[/_ ]?s(ec)?[-^*\u2212\u00b2\ufffd\u00e2]*2?|m/s/s|mps2",
     "g": r"g|gs|g's",
     "mg": r"mg|milli-?g",
     "rad/s": r"rad(ians?)?[/_ ]?s(ec(ond)?)?(\^?-1)?",
-    "deg/s": r"(deg(rees?)?|\u00e2?[\u00b0\u00ba\ufffd])[/_ ]?s(ec(ond)?)?(\^?-1)?|dps",
+    "deg/s": r"(deg(rees?)?|\u00e2?[o\u00b0\ufffd])[/_ ]?s(ec(ond)?)?(\^?-1)?|dps",
     "s": r"s|secs?|seconds",
     "ms": r"ms|msec|millis(econds)?",
     "us": r"[u\u00b5\u03bc\ufffd]s|micros(econds)?",
@@ -94,7 +95,7 @@ def read_header(headings: list[str], file_name: str, given: Units) -> Columns | 
 
 def _split(heading: str) -> tuple[str, str]:
     """`Acc X (g)`, `acc_x [g]` and `acc_x_g` all give `accx` and `g`."""
-    parts = _HEADING.fullmatch(heading[:MAX_HEADING].strip().lower())
+    parts = _HEADING.fullmatch(unicodedata.normalize("NFKC", heading[:MAX_HEADING]).strip().lower())
     assert parts
     name, unit = parts[1], parts[2] or ""
     word = re.sub(r"[^a-z]", "", name)

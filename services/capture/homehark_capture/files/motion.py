@@ -61,7 +61,7 @@ def read_motion(
             if progress:
                 progress(lead.share_read)
         if not found:
-            raise HomeharkError("it has a header but no samples")
+            raise HomeharkError("no row below the header has both a time and all three axes of acceleration")
 
 
 class _Follower:

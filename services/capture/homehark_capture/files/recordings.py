@@ -53,6 +53,11 @@ class Recording:
     def name(self) -> str:
         return str(self.place).rstrip("/")
 
+    @property
+    def path(self) -> Path:
+        """Its own file or folder, or the zip that holds it."""
+        return self.place if isinstance(self.place, Path) else Path(str(self.place.root.filename))
+
 
 def find_recordings(path: Path) -> Iterator[Recording | HomeharkError]:
     """In order of name. What cannot be looked into comes as an error, so that the rest is still found."""

@@ -22,7 +22,7 @@ HEADER_WITHIN_LINES = 100
 MAX_LINE = 20_000
 ROWS_AT_ONCE = 2000
 COARSEST_STAMPS_S = 0.9
-_SEPARATORS = ",;\t| "
+_SEPARATORS = ",;\t|"
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "null", "none", "?"}
 
 
@@ -61,26 +61,24 @@ class Table:
             yield line
 
     def _find_header(self, given: Units) -> None:
-        lines = self._lines()
+        lines, nearly = self._lines(), None
         for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
             if "\0" in line:
                 raise NotMotion("it is not UTF-8 text; save it as CSV in UTF-8")
-            for separator in filter(line.__contains__, _SEPARATORS):
+            for separator in [mark for mark in _SEPARATORS if mark in line] or [" "]:
                 headings = _cells(line, separator)
-                if columns := read_header(headings, self.place.name, given):
+                try:
+                    columns = read_header(headings, self.place.name, given)
+                except HomeharkError as error:  # A title may look like half a header.
+                    nearly = HomeharkError(f"line {number}: {error}")
+                    continue
+                if columns:
                     below = next(lines, "")
-                    written = _cells(below, separator)
-                    if any(map(unit_named, written)) and len(written) == len(headings):  # A row of units.
-                        headings = [
-                            f"{name} ({unit.strip(' ()[]')})"
-                            for name, unit in zip(headings, written, strict=True)
-                        ]
-                        columns = read_header(headings, self.place.name, given) or columns
-                    self.columns: Columns = columns
-                    self._line = number
-                    self._headings, self._separator, self._rest = headings, separator, chain([below], lines)
+                    self._headings = _with_units(headings, _cells(below, separator))
+                    self.columns: Columns = read_header(self._headings, self.place.name, given) or columns
+                    self._line, self._separator, self._rest = number, separator, chain([below], lines)
                     return
-        raise NotMotion("no header names the time and the acceleration, as time,ax,ay,az,gx,gy,gz would")
+        raise nearly or NotMotion("no header names the time and the acceleration, as time,ax,ay,az would")
 
     def __iter__(self) -> Iterator[dict[Quantity, Track]]:
         with blamed_on(self.place):
@@ -157,3 +155,10 @@ def _cells(line: str, separator: str) -> list[str]:
     if '"' not in line:
         return line.split() if separator == " " else line.rstrip("\n").split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _with_units(headings: list[str], below: list[str]) -> list[str]:
+    """Some loggers give the units in a row of their own."""
+    if len(below) != len(headings) or not any(map(unit_named, below)):
+        return headings
+    return [f"{name} ({unit.strip(' ()[]')})" for name, unit in zip(headings, below, strict=True)]

@@ -65,6 +65,10 @@ class Sources:
                 from homehark_capture.sources import file
 
                 return file.sound(source)
+            case kinds.Browser():
+                from homehark_capture.sources import browser
+
+                return browser.sound(self._bus, room.id)
             case kinds.Remote():
                 raise HomeharkError("its sound is captured on another machine")
 

@@ -74,34 +74,35 @@ def _drained(container: InputContainer, stop: threading.Event, *, nap: bool) -> 
     decode = Decoder(container)
     tick_s = float(decode.stream.time_base or 0)
     phase_s = random.uniform(0, DRAIN_EVERY_S)  # Rooms that drain together fight over the interpreter.
+    longest_s = 2 * DRAIN_EVERY_S if nap else DRAIN_EVERY_S
     packets: list[Any] = []
-    heard_s, drained_s = 0.0, time.monotonic()
-    asked_s = decoded_s = drained_s
+    heard_s = 0.0
+    asked_s = drained_s = decoded_s = time.monotonic()
     for packet in container.demux():
         now_s = time.monotonic()
         if stop.is_set():
             return
-        if now_s - decoded_s > STALL_S + 2 * DRAIN_EVERY_S and not packets:
-            raise HomeharkError("its sound cannot be decoded") if decode.damaged else TimeoutError
+        # FFmpeg may answer a timeout with a packet that it held back, or with the end of the stream.
+        if now_s - asked_s >= STALL_S:
+            yield from decode(packets)
+            raise TimeoutError
         if packet.stream is not decode.stream or not packet.size:
-            if not packets or now_s - drained_s < 2 * DRAIN_EVERY_S:
-                continue
-        else:
-            packets.append(packet)
+            continue
+        packets.append(packet)
         packet_s = (packet.duration or 0) * tick_s or 0.02
         heard_s += packet_s
         # The socket is empty once a read had to wait, unless it was only the CPU that was waited for.
-        empty = now_s - asked_s > packet_s / 2 and heard_s + 2 * packet_s > now_s - drained_s
+        empty = nap and now_s - asked_s > packet_s / 2 and heard_s + 2 * packet_s > now_s - drained_s
         asked_s = now_s
-        if (nap and empty) or len(packets) >= MAX_PACKETS or now_s - drained_s > (1 + nap) * DRAIN_EVERY_S:
+        if empty or now_s - drained_s > longest_s or len(packets) >= MAX_PACKETS:
             for chunk in decode(packets):
-                decoded_s, decode.damaged = now_s, 0
+                decoded_s = now_s
                 yield chunk
+            if now_s - decoded_s > STALL_S:
+                raise HomeharkError("its sound cannot be decoded; choose AAC, G.711 or Opus")
             packets, heard_s, drained_s = [], 0.0, now_s
-            if nap and empty:
+            if empty:
                 stop.wait(DRAIN_EVERY_S - (time.monotonic() - phase_s) % DRAIN_EVERY_S)
             asked_s = time.monotonic()
     yield from decode(packets)
-    if time.monotonic() - asked_s >= STALL_S:  # Some demuxers report a timeout as the end of the stream.
-        raise TimeoutError
     raise HomeharkError("the connection was closed")
