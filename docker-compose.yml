@@ -1,4 +1,4 @@
-# The four services and a broker. Run mosquitto/make-secrets once first; see docs/compose.md.
+# The services and a broker. Run mosquitto/make-secrets once first; see docs/compose.md.
 name: homehark
 
 x-confined: &confined
@@ -46,6 +46,7 @@ services:
       PASSWORD_FEATURES: ${PASSWORD_FEATURES}
       PASSWORD_CLASSIFY: ${PASSWORD_CLASSIFY}
       PASSWORD_NOTIFY: ${PASSWORD_NOTIFY}
+      PASSWORD_DASHBOARD: ${PASSWORD_DASHBOARD}
       PASSWORD_TAP: ${PASSWORD_TAP}
       PASSWORD_HOMEASSISTANT: ${PASSWORD_HOMEASSISTANT}
       PASSWORD_DEVICES: ${PASSWORD_DEVICES}
@@ -90,6 +91,19 @@ services:
       HOMEHARK_MQTT_USERNAME: notify
       HOMEHARK_MQTT_PASSWORD: ${PASSWORD_NOTIFY}
       HOMEHARK_HOME_ASSISTANT_TOKEN: ${HOMEHARK_HOME_ASSISTANT_TOKEN:-}
+    volumes:
+      - *config
+      - ./homehark-data:/household/homehark-data
+
+  dashboard:
+    <<: *service
+    command: [dashboard]
+    ports: ["127.0.0.1:8099:8099"]
+    environment:
+      <<: *environment
+      HOMEHARK_MQTT_USERNAME: dashboard
+      HOMEHARK_MQTT_PASSWORD: ${PASSWORD_DASHBOARD}
+      HOMEHARK_DASHBOARD_LISTEN: 0.0.0.0
     volumes:
       - *config
       - ./homehark-data:/household/homehark-data

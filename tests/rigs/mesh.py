@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.rigs.processes import Process
+from tests.rigs.processes import Process, free_port
 
 HOMEHARK = Path(sys.executable).with_name("homehark")
 SERVICES = ("capture", "features", "classify", "notify")
@@ -21,6 +21,7 @@ class Mesh:
         self.key = secrets.token_hex(32)
         self.processes = {}
         self.data_dir.mkdir(parents=True, exist_ok=True)
+        config = {"dashboard": {"port": free_port()}, **config}
         (folder / "homehark.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
 
     def __enter__(self):

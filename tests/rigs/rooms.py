@@ -15,6 +15,7 @@ class Microphone:
 
     def __init__(self, block_s):
         self.sent_s = 0.0
+        self.gain_db = 0
         self._block = round(block_s * RATE_HZ)
         self._queued = np.zeros(0)
         self._lock = threading.Lock()
@@ -60,7 +61,7 @@ class Microphone:
             with self._lock:
                 played, self._queued = self._queued[: self._block], self._queued[self._block :]
             block[: len(played)] += played
-            yield (np.clip(block, -1, 1) * 32767).astype("<i2")
+            yield (np.clip(block * 10 ** (self.gain_db / 20), -1, 1) * 32767).astype("<i2")
             self.sent_s += self._block / RATE_HZ
             due_s += self._block / RATE_HZ
 
