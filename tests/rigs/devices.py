@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes.util
 import io
 import json
 import os
@@ -13,10 +14,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import numpy as np
+import pytest
 from wyoming.audio import AudioChunk, AudioStart
 from wyoming.server import AsyncEventHandler, AsyncServer
 
 from homehark_capture.sources import Sources, Trouble
+from homehark_capture.sources.card import READ_S
 from homehark_shared.config import Config
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_shared.service import connect
@@ -99,7 +102,7 @@ class Heard:
 
 @contextlib.asynccontextmanager
 async def listening(rooms=None, sensors=None, *, broker=None):
-    """`rooms` and `sensors` map ids to sources; a sensor is at the wrist if its id says so. Gives `Heard`s."""
+    """`rooms` and `sensors` map ids to sources. Gives what is `Heard` from each."""
     config = Config.model_validate(
         {
             "key": "0" * 64,
@@ -108,7 +111,7 @@ async def listening(rooms=None, sensors=None, *, broker=None):
             "wearers": [
                 {
                     "name": name,
-                    "sensors": [{"placement": "wrist" if "wrist" in name else "waist", "source": source}],
+                    "sensors": [{"placement": "waist", "source": source}],
                 }
                 for name, source in (sensors or {}).items()
             ],
@@ -162,7 +165,9 @@ class Card(Microphone):
     """An ALSA device that records from a pipe. `ALSA_CONFIG_PATH` must be set to `config`."""
 
     def __init__(self, folder):
-        super().__init__(block_s=0.032)
+        if not ctypes.util.find_library("asound"):
+            pytest.skip("needs libasound2")
+        super().__init__(block_s=READ_S)
         self._pipe, self.config = folder / "card.pipe", folder / "alsa.conf"
         self.source = {"type": "card", "device": "piped", "rate_hz": RATE_HZ}
         self.config.write_text(

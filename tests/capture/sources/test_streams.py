@@ -75,15 +75,21 @@ async def test_a_connection_left_half_open_is_given_up_and_made_again(rtsp):
         cable.mend()
         await one.flows(2)
 
-    with rtsp.camera("a", video=True), Phone() as phone, WyomingMicrophone() as wyoming:
-        with Cable(rtsp.port) as first, Cable(phone.port) as second, Cable(wyoming.port) as third:
-            rooms = {
-                "camera": f"rtsp://127.0.0.1:{first.port}/a",
-                "phone": f"http://127.0.0.1:{second.port}/audio",
-                "wyoming": f"wyoming://127.0.0.1:{third.port}",
-            }
-            async with listening(rooms) as heard:
-                await asyncio.gather(*map(outage, heard.values(), [first, second, third]))
+    with (
+        rtsp.camera("a", video=True),
+        Phone() as phone,
+        WyomingMicrophone() as wyoming,
+        Cable(rtsp.port) as first,
+        Cable(phone.port) as second,
+        Cable(wyoming.port) as third,
+    ):
+        rooms = {
+            "camera": f"rtsp://127.0.0.1:{first.port}/a",
+            "phone": f"http://127.0.0.1:{second.port}/audio",
+            "wyoming": f"wyoming://127.0.0.1:{third.port}",
+        }
+        async with listening(rooms) as heard:
+            await asyncio.gather(*map(outage, heard.values(), [first, second, third]))
 
 
 async def test_a_camera_whose_video_goes_on_without_its_sound_has_stalled(rtsp):
@@ -178,5 +184,5 @@ async def test_a_missing_sound_card_says_what_to_check(tmp_path, monkeypatch):
         async with listening(
             {"there": card.source, "gone": {"type": "card", "device": "unplugged"}}
         ) as heard:
-            await heard["gone"].reports("arecord -l")
+            await heard["gone"].reports("arecord -L")
             await heard["there"].flows(2)

@@ -1,18 +1,30 @@
 """Cameras and phones that serve RTSP, RTSPS or HTTP."""
 
 import errno
+import random
 import socket
 import ssl
+import threading
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
 
+from homehark_capture.formats.decoder import Decoder
 from homehark_capture.formats.pcm import Chunk
-from homehark_capture.sources.live import OPEN_S, STALL_S, live_sound
-from homehark_capture.sources.supervisor import Feed, in_words
+from homehark_capture.sources.supervisor import Feed, Stalled, in_words
+from homehark_capture.sources.threaded import on_a_thread
 from homehark_shared.config.sources import Stream
 from homehark_shared.errors import HomeharkError
+
+OPEN_S = 7.0
+STALL_S = 4.0
+DRAIN_EVERY_S = 0.5
+MAX_PACKETS = 1000
 
 _CAUSES: dict[type[av.FFmpegError], str] = {
     av.error.HTTPUnauthorizedError: "the login was refused; check the user name and password",
@@ -26,9 +38,20 @@ _CAUSES: dict[type[av.FFmpegError], str] = {
 
 
 def sound(source: Stream) -> Feed[Chunk]:
-    return live_sound(
-        source.address, lambda: _connect(source), lambda error: _explain(error, source), nap=True
-    )
+    return on_a_thread(partial(_record, source))
+
+
+def _record(source: Stream, stop: threading.Event) -> Iterator[Chunk]:
+    # No error is chained, as PyAV's own quote the URL with its password.
+    try:
+        with _connect(source) as container:
+            yield from _drained(container, stop)
+    except (av.ExitError, TimeoutError):
+        raise Stalled(f"{source.address} does not answer, or sends no sound") from None
+    except av.FFmpegError as error:
+        raise HomeharkError(f"{source.address}: {_explain(error, source)}") from None
+    except HomeharkError as error:
+        raise HomeharkError(f"{source.address}: {error}") from None
 
 
 def _connect(source: Stream) -> InputContainer:
@@ -59,3 +82,41 @@ def _explain(error: av.FFmpegError, source: Stream) -> str:
         if address.scheme.endswith("s") and source.verify_tls:
             return "TLS failed; for a camera's own certificate, set ca_file or verify_tls: false"
     return _CAUSES.get(type(error), str(error.strerror).lower())
+
+
+def _drained(container: InputContainer, stop: threading.Event) -> Iterator[Chunk]:
+    """Sound waits in the socket between drains: waking for each packet costs several times more."""
+    decode = Decoder(container)
+    tick_s = float(decode.stream.time_base or 0)
+    phase_s = random.uniform(0, DRAIN_EVERY_S)  # Rooms that drain together fight over the interpreter.
+    packets: list[Any] = []
+    heard_s = 0.0
+    asked_s = drained_s = decoded_s = time.monotonic()
+    for packet in container.demux():
+        now_s = time.monotonic()
+        if stop.is_set():
+            return
+        # FFmpeg may answer a timeout with a packet that it held back, or with the end of the stream.
+        if now_s - asked_s >= STALL_S:
+            yield from decode(packets)
+            raise TimeoutError
+        if packet.stream is not decode.stream or not packet.size:
+            continue
+        packets.append(packet)
+        packet_s = (packet.duration or 0) * tick_s or 0.02
+        heard_s += packet_s
+        # The socket is empty once a read had to wait, unless it was only the CPU that was waited for.
+        empty = now_s - asked_s > packet_s / 2 and heard_s + 2 * packet_s > now_s - drained_s
+        asked_s = now_s
+        if empty or now_s - drained_s > 2 * DRAIN_EVERY_S or len(packets) >= MAX_PACKETS:
+            for chunk in decode(packets):
+                decoded_s = now_s
+                yield chunk
+            if now_s - decoded_s > STALL_S:
+                raise HomeharkError("its sound cannot be decoded; choose AAC, G.711 or Opus")
+            packets, heard_s, drained_s = [], 0.0, now_s
+            if empty:
+                stop.wait(DRAIN_EVERY_S - (time.monotonic() - phase_s) % DRAIN_EVERY_S)
+            asked_s = time.monotonic()
+    yield from decode(packets)
+    raise HomeharkError("the connection was closed")

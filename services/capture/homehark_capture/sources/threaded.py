@@ -1,0 +1,44 @@
+"""Runs a source whose calls block on a thread of its own."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+
+from homehark_capture.formats.pcm import Chunk
+from homehark_capture.sources.supervisor import Feed
+
+MAX_QUEUED = 20
+RELEASE_S = 1.0
+
+
+async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> Feed[Chunk]:
+    """`record` goes on until it fails, or until the event that it is given is set."""
+    loop = asyncio.get_running_loop()
+    handed: asyncio.Queue[Chunk | Exception] = asyncio.Queue()
+    stop, released = threading.Event(), asyncio.Event()
+
+    def tell(callback: Callable[..., None], *values: object) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(callback, *values)
+
+    def work() -> None:
+        try:
+            for chunk in record(stop):
+                while handed.qsize() > MAX_QUEUED and not stop.wait(0.1):
+                    pass
+                tell(handed.put_nowait, chunk)
+        except Exception as error:
+            tell(handed.put_nowait, error)
+        tell(released.set)
+
+    threading.Thread(target=work, name="source", daemon=True).start()
+    try:
+        while not isinstance(item := await handed.get(), Exception):
+            yield item
+        raise item
+    finally:
+        stop.set()
+        with contextlib.suppress(TimeoutError):  # A call that is blocked ends by its own timeout.
+            async with asyncio.timeout(RELEASE_S):
+                await released.wait()
