@@ -25,7 +25,7 @@ def cut(take: Take, start: int, stop: int) -> Take:
 
 def joined(first: Take, second: Take) -> Take:
     labels = np.concatenate([first.labels, second.labels])
-    labels[max(len(first.acc) - 25, 0) : len(first.acc) + 50] = UNKNOWN
+    labels[max(len(first.acc) - 25, 0) : len(first.acc) + 25] = UNKNOWN
     acc, gyro = np.concatenate([first.acc, second.acc]), np.concatenate([first.gyro, second.gyro])
     return replace(second, acc=acc, gyro=gyro, labels=labels, peak=second.peak + len(first.acc))
 
@@ -114,6 +114,16 @@ def let_go(carried: Take, rng: Rng) -> Take:
     return joined(
         carried, replace(carried, acc=values[:, :3], gyro=values[:, 3:], labels=labels, peak=peak, fall=False)
     )
+
+
+def shaken(take: Take, rng: Rng) -> Take:
+    """A device that is shaken or rattled for a moment."""
+    count, start = len(take.acc), int(rng.integers(RATE_HZ, 2 * RATE_HZ))
+    burst = _ramp(count, start, 8) - _ramp(count, start + rng.integers(30, 90), 8)
+    phase = np.arange(count)[:, None] * 2 * np.pi * rng.uniform(4, 11) / RATE_HZ + rng.normal(0, 0.5, 3)
+    take = turned(take, _ramp(count, start, 50) * rng.normal(0, 0.4, 3))
+    acc = take.acc + burst * np.sin(phase) * rng.normal(0, 16, 3)
+    return replace(take, acc=acc, gyro=take.gyro + burst * np.cos(phase) * rng.normal(0, 5, 3))
 
 
 def through_device(take: Take, rng: Rng, *, pace: float) -> Samples:

@@ -8,15 +8,16 @@ from typing import Self
 import numpy as np
 
 from homehark_features.activity import ActivityFeatures, impacts_of
-from homehark_features.activity.attitude import RATE_HZ, angle, unit
+from homehark_features.activity.attitude import RATE_HZ, angle, length, unit
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.activity import ACTIVITIES, PLACEMENTS
 from homehark_shared.messages.motion import Samples
 from homehark_training.motion import augment
 from homehark_training.motion.augment import Rng
-from homehark_training.motion.takes import UNKNOWN, Take
+from homehark_training.motion.takes import UNKNOWN, Take, change_of_posture
 
 _WALKING = ACTIVITIES.index("walking")
+_GETTING_DOWN = ACTIVITIES.index("getting_down")
 _LONG = 30 * RATE_HZ
 
 
@@ -95,11 +96,11 @@ def _step_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Ta
     if (original.labels == UNKNOWN).all():
         return
     # Continuous recordings with timed postures are scarce and staged falls are not.
-    copies = {"hapt": 7, "sisfall": 2 - original.fall, "wisdm": 2}.get(original.set, 3 - original.fall)
+    copies = {"hapt": 10, "sisfall": 2 - original.fall, "wisdm": 2}.get(original.set, 3 - original.fall)
     for copy in range(copies):
         take, varied = original, copy > 0 or (original.fall and rng.random() < 0.6)
         if take.set == "hapt" and copy > 1:
-            take = augment.cut(take, 0, 200 * RATE_HZ)
+            take = augment.cut(take, int(rng.integers(2) * rng.integers(15 * RATE_HZ)), 200 * RATE_HZ)
         elif take.set != "hapt" and len(take.acc) > _LONG:
             start = int(rng.integers(len(take.acc) - _LONG))
             take = augment.cut(take, start, start + _LONG)
@@ -115,6 +116,9 @@ def _step_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Ta
                 or (first == "sitting" and take.placement != "waist")
                 or (upright and first != "sitting")
             ):
+                moves = np.flatnonzero(take.labels == _GETTING_DOWN)
+                if first == "standing" and len(moves) and rng.random() < 0.6:  # Straight into the chair.
+                    take = augment.cut(take, moves[0] - int(rng.integers(25)), len(take.acc))
                 take = augment.joined(walk, take)
         yield take, varied
 
@@ -142,11 +146,10 @@ def impact_examples(takes: Sequence[Take], rng: Rng) -> Examples:
 def _impact_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Take, bool]]:
     yield original, False
     copies = 8 if original.set == "sisfall" else 12 if original.placement == "waist" else 24
-    for _ in range(copies if original.fall else copies // 2):
-        take = original
-        if not take.fall and len(take.acc) > _LONG and rng.random() < 0.8:
-            take = replace(take, peak=int(rng.integers(len(take.acc))))
-        reach = (3.5 if take.fall else 7) * RATE_HZ
+    peaks = [original.peak] * copies if original.fall else _suspects(original, copies // 2, rng)
+    for peak in peaks:
+        take = replace(original, peak=peak)
+        reach = (3.5 if take.fall else 4.5) * RATE_HZ
         take = augment.cut(take, take.peak - int(reach), take.peak + int(reach))
         if rng.random() < 0.35:
             take = augment.softened(take, rng)
@@ -170,3 +173,13 @@ def _impact_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[
     if not original.fall and len(original.acc) > 4 * RATE_HZ:
         stop = int(rng.integers(3 * RATE_HZ, len(original.acc)))
         yield augment.let_go(augment.cut(original, stop - 3 * RATE_HZ, stop), rng), True
+        if rng.random() < 0.25:
+            yield augment.shaken(augment.cut(original, stop - 3 * RATE_HZ, stop + 3 * RATE_HZ), rng), True
+
+
+def _suspects(take: Take, count: int, rng: Rng) -> list[int]:
+    """Moments of a recording with no fall, favouring those most like one: a jolt with a change of posture."""
+    jolt = np.clip(length(take.acc) - 10.5, 0.01, 15) ** 2
+    weights = (jolt * (change_of_posture(take.acc) ** 3 + 0.003)).astype(float)
+    count = max(count, len(take.acc) // (8 * RATE_HZ)) if weights.max() > 1 else count // 2
+    return [int(peak) for peak in rng.choice(len(weights), count, p=weights / weights.sum())]

@@ -21,7 +21,9 @@ _SCHEDULE = ((2e-3, 5), (6e-4, 3), (1.5e-4, 2))
 """Learning rates, and the passes made at each."""
 _FALL_LOG_ODDS = 2.5
 """The threshold. Falls are far commoner among the examples than in life."""
-_STEP_ROWS = 250_000
+_RELUCTANCE = {"getting_up": 2.5, "getting_down": 2.5, "falling": 2.5, "jumping": 0.5, "running": 0.8}
+"""Log odds against activities that the corpus has far more of than a day does."""
+_STEP_ROWS = 350_000
 _NETWORK_ROWS = 40_000
 
 
@@ -32,7 +34,9 @@ def fit(steps: Examples, impacts: Examples, rng: Rng) -> Model:
 
 
 def fit_evidence(steps: Examples, rng: Rng) -> Perceptron:
-    return _perceptron(steps[_balanced(steps, _STEP_ROWS, rng)], (128, 64), 0.03, rng)
+    evidence = _perceptron(steps[_balanced(steps, _STEP_ROWS, rng)], (128, 64), 0.03, rng)
+    evidence.layers[-1][-1] -= [_RELUCTANCE.get(activity, 0) for activity in ACTIVITIES]
+    return evidence
 
 
 def fit_falls(impacts: Examples, rng: Rng) -> Perceptron:

@@ -72,7 +72,9 @@ def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
         if not used and not 0 <= samples.time_s[0] - origin_s < 3600:
             origin_s = float(samples.time_s[0])
         used += len(samples.time_s)
-        waiting.append(Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro, mag=samples.mag))
+        waiting.append(
+            Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro, mag=samples.mag)
+        )
         if not lapse or used > _PATIENCE:
             yield from waiting
             waiting.clear()

@@ -107,6 +107,12 @@ def _movement(acc: Floats, span_s: float) -> Floats:
     return np.asarray(np.sqrt(np.maximum(uniform_filter1d(length(acc) ** 2, size) - length(mean) ** 2, 0)))
 
 
+def change_of_posture(acc: Floats) -> Floats:
+    """At each sample, the angle between the attitudes 1.5 s before and after."""
+    posture = np.pad(unit(uniform_filter1d(acc, RATE_HZ, axis=0)), ((75, 75), (0, 0)), "edge")
+    return angle(posture[:-150], posture[150:])
+
+
 def _impact(recording: Recording, acc: Floats) -> int:
     """The hardest jolt in the set's own window, or else near the largest change of posture."""
     at = np.arange(len(acc))
@@ -114,8 +120,7 @@ def _impact(recording: Recording, acc: Floats) -> int:
         start_s, end_s, _ = recording.segments[0]
         near = (at > (start_s - 0.3) * RATE_HZ) & (at < (end_s + 0.7) * RATE_HZ)
     else:
-        posture = unit(uniform_filter1d(acc, RATE_HZ, axis=0))
-        turned = angle(posture[np.maximum(at - 75, 0)], posture[np.minimum(at + 75, len(acc) - 1)])
+        turned = change_of_posture(acc)
         near = turned > 0.6 * turned.max()
     return int((uniform_filter1d(length(acc), 3) * near).argmax())
 
@@ -132,6 +137,8 @@ def _labels(recording: Recording, acc: Floats) -> Array:
     labels = np.full(len(acc), UNKNOWN, np.int8)
     for start_s, end_s, name in recording.segments:
         labels[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)] = ACTIVITIES.index(SYNONYMS[name])
+    if recording.segments:
+        return _between_walks(labels, acc)
     known = SYNONYMS.get(recording.label) or _DONE_WHILE.get(recording.label, "")
     script = _SCRIPTS.get(f"{recording.set}/{recording.detail}", known).split()
     if len(script) > 1:
@@ -154,6 +161,18 @@ def _labels(recording: Recording, acc: Floats) -> Array:
         )
     labels[_movement(acc, 1.5) < 0.3] = ACTIVITIES.index("standing")
     labels[active] = ACTIVITIES.index(script[0])
+    return labels
+
+
+def _between_walks(labels: Array, acc: Floats) -> Array:
+    """The untimed stretches between timed walks hold what is otherwise missing: setting off and stopping."""
+    walks = np.flatnonzero(labels == ACTIVITIES.index("walking"))
+    if len(walks):
+        movement, posture = _movement(acc, 1.3), unit(uniform_filter1d(acc, 2 * RATE_HZ, axis=0))
+        free = (labels == UNKNOWN) & (angle(posture, unit(acc[walks].mean(axis=0))) < 0.25)
+        free[: walks[0]] = free[walks[-1] :] = False
+        labels[free & (movement > 1.3)] = ACTIVITIES.index("walking")
+        labels[free & (movement < 0.4)] = ACTIVITIES.index("standing")
     return labels
 
 

@@ -67,10 +67,11 @@ class ActivityFeatures:
         if not self._stepped:
             self._signal = np.concatenate([_still(self._signal[:_EDGE], _KEPT), self._signal])
         time_s = np.arange(self._stepped, due) * STEP_S
-        ends = ((time_s + LAG_S) * RATE_HZ).astype(int) + len(self._signal) - self._count
+        age = ((time_s + LAG_S) * RATE_HZ).astype(int)
+        ends = age + len(self._signal) - self._count
         steady = steadied(self._signal)
         self._steps.append(
-            (self._origin_s + time_s, *steps.describe(self._signal, steady, ends, self._bearing))
+            (self._origin_s + time_s, *steps.describe(self._signal, steady, ends, age, self._bearing))
         )
         self._stepped = due
         self._search(self._signal, steady, len(self._signal) - self._count, self._count - impacts.REACH)

@@ -33,16 +33,19 @@ SLIDES = (
 
 _BLOCK = 16
 _BANDS_HZ = np.array([0.3, 0.9, 1.3, 1.7, 2.1, 2.5, 2.9, 3.6, 4.6, 6.0, 9.0])
-_TICKS_S = (np.arange(20) - 9.5) * 8 / RATE_HZ
-_RISE = -_TICKS_S * np.exp(-(_TICKS_S**2) / (2 * 0.6**2)) * 8 / RATE_HZ * 1.6
-"""Vertical acceleration to about the height gained 1.6 s ago. Odd, so bias cancels; smooth, so paces do."""
+_SMOOTH = np.hanning(18)[1:-1] / np.hanning(18).sum()
+_TICKS_S = (np.arange(14) - 6.5) * 8 / RATE_HZ
+_RISE = -_TICKS_S * np.exp(-(_TICKS_S**2) / (2 * 0.45**2)) * 8 / RATE_HZ * 2
+"""Vertical acceleration to about the height gained a second ago. Odd, so bias cancels; smooth, so paces do."""
 
 
-def describe(signal: Floats, steady: Floats, ends: Array, bearing: Bearing) -> tuple[Floats, Floats]:
+def describe(
+    signal: Floats, steady: Floats, ends: Array, age: Array, bearing: Bearing
+) -> tuple[Floats, Floats]:
     """(n, features) and the (n,) movement, for the windows of `signal` that stop before each of `ends`.
 
     A signal's columns are acceleration, turn rate, and whether there is a gyroscope; `steady` is its
-    acceleration after `attitude.steadied`.
+    acceleration after `attitude.steadied`, and `age` counts the real samples before each end.
     """
 
     def last(values: Floats, count: int) -> Floats:
@@ -62,7 +65,7 @@ def describe(signal: Floats, steady: Floats, ends: Array, bearing: Bearing) -> t
     sway = fine - mean[:, None]
     movement = np.sqrt(dot(sway, sway).mean(axis=1))
     gravity = unit(mean)
-    rise_m = length(block_means(acc, 8, 20)) @ _RISE
+    rise_m = length(block_means(acc, 8, 14)) @ _RISE
 
     power = {count: _power(norm[:, -count:]) for count in (32, 64, 128, 256)}
     regularity, lag_s = _regularity(norm[:, -128:])
@@ -71,7 +74,7 @@ def describe(signal: Floats, steady: Floats, ends: Array, bearing: Bearing) -> t
     gait = (
         (shake.min(axis=1) > np.maximum(0.3, 0.25 * shake.max(axis=1))) & (regularity > 0.4) & (drift < 0.3)
     )
-    up, memory = bearing.follow(gravity, movement, rise_m, gait)
+    up, memory = bearing.follow(gravity, length(fine) @ _SMOOTH, movement, gait)
 
     up32 = up.astype(np.float32)[:, None, :]
     recent = norm[:, -64:]
@@ -134,6 +137,7 @@ def describe(signal: Floats, steady: Floats, ends: Array, bearing: Bearing) -> t
         # The only columns that depend on how the sensor is turned: they settle a posture before any walk.
         np.abs(gravity),
         np.abs(up[:, 2]),
+        np.minimum(age / 128, 1),
         memory,
     ]
     return np.column_stack(slides + extras).astype(np.float32), movement
