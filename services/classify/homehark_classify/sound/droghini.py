@@ -31,18 +31,15 @@ class Background(Part):
         posteriors: Floats = likelihoods / likelihoods.sum(axis=1, keepdims=True)
         return posteriors
 
-    def supervector(self, cepstra: Floats) -> Floats:
-        """(frames, 39) to (Gaussians × 39,): how far MAP adaptation moves each mean.
+    def supervectors(self, events: Floats) -> Floats:
+        """(events, frames, 39) to (events, Gaussians × 39): how far MAP adaptation moves each mean."""
+        return np.stack([self._shifts(cepstra.astype(np.float32)) for cepstra in events])
 
-        Shifts are in the Gaussian's standard deviations, times the root of its weight, so that Euclidean
-        distance bounds the divergence between two adapted mixtures and c0 does not drown the rest.
-        """
-        cepstra = cepstra.astype(np.float32)
+    def _shifts(self, cepstra: Floats) -> Floats:
         posteriors = self.posteriors(cepstra)
         counts = posteriors.sum(axis=0)[:, None]
-        shifts = (posteriors.T @ cepstra - counts * self.means) / (counts + RELEVANCE)
-        supervector: Floats = (shifts * np.sqrt(self.weights[:, None] / self.variances)).ravel()
-        return supervector
+        shifts: Floats = (posteriors.T @ cepstra - counts * self.means) / (counts + RELEVANCE)
+        return shifts.ravel()
 
 
 @dataclass(frozen=True)
@@ -57,18 +54,26 @@ class Templates(Part):
         return np.sqrt(nearest)
 
 
-def margins(ordinary: Machine, templates: Templates, supervectors: Floats) -> Floats:
-    """The distance to the nearest template of what the one-class SVM finds abnormal."""
-    return np.where(ordinary.decide(supervectors)[:, 0] < 0, templates.distances(supervectors), -np.inf)
+@dataclass(frozen=True)
+class Cascade:
+    background: Background
+    ordinary: Machine
+    templates: Templates
+
+    def margins(self, windows: Array) -> Floats:
+        """The distance to the nearest template, of each window that the one-class SVM finds abnormal.
+
+        A window of zeros was digital silence.
+        """
+        supervectors = self.background.supervectors(windows)
+        abnormal = (self.ordinary.decide(supervectors)[:, 0] < 0) & windows.any(axis=(1, 2))
+        return np.where(abnormal, self.templates.distances(supervectors), -np.inf)
 
 
 class Model:
     def __init__(self, folder: Path) -> None:
-        self._background = Background.load(folder)
-        self._ordinary = Machine.load(folder)
-        self._templates = Templates.load(folder)
+        self._cascade = Cascade(Background.load(folder), Machine.load(folder), Templates.load(folder))
         self._threshold = Threshold.load(folder)
 
     def score(self, vectors: Array) -> dict[Kind, list[float]]:
-        supervectors = np.stack([self._background.supervector(window) for window in vectors])
-        return {"fall": self._threshold.scores(margins(self._ordinary, self._templates, supervectors))}
+        return {"fall": self._threshold.scores(self._cascade.margins(vectors))}

@@ -3,10 +3,10 @@
 import numpy as np
 
 from homehark_features.sound.cepstrum import decibels, mfcc
-from homehark_features.sound.hamming import hamming, hamming_power
+from homehark_features.sound.hamming import hamming
 from homehark_features.sound.lpc import lpc
 from homehark_features.sound.pursuit import matching_pursuit
-from homehark_features.sound.spectral import frames, mel_filters
+from homehark_features.sound.spectral import frames, mel_filters, power_spectra
 from homehark_features.sound.windows import windows
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.sound import RATE_HZ
@@ -16,6 +16,8 @@ HOP = round(0.32 * SIZE)
 LPC_ORDER = RATE_HZ // 1000 + 4
 """The paper's rule, which gave it 48 at 44.1 kHz."""
 ATOMS = 5
+BLOCK = 64 * HOP
+"""So many frames' spectra stay in the processor's cache."""
 
 
 def extract(samples: Floats) -> Array:
@@ -25,12 +27,14 @@ def extract(samples: Floats) -> Array:
 
 def spectrogram(samples: Floats) -> Floats:
     """(513,): the mean power at each frequency, in dB."""
-    return decibels(hamming_power(samples, SIZE, HOP).mean(axis=0))
+    return decibels(power_spectra(samples, SIZE, HOP, hamming).mean(axis=0))
 
 
 def cepstra(samples: Floats) -> Floats:
     """(frames, 13)"""
-    return mfcc(hamming_power(emphasised(samples), SIZE, HOP) @ mel_filters(SIZE, 30, 0, RATE_HZ / 2), 13)
+    sound, filters = emphasised(samples), mel_filters(SIZE, 30, 0, RATE_HZ / 2)
+    blocks = [sound[start:][: BLOCK + SIZE - HOP] for start in range(0, len(sound) - SIZE + 1, BLOCK)]
+    return mfcc(np.vstack([power_spectra(block, SIZE, HOP, hamming) @ filters for block in blocks]), 13)
 
 
 def predictors(samples: Floats) -> Floats:

@@ -4,10 +4,10 @@ import numpy as np
 
 from homehark_features.sound.cepstrum import deltas, mfcc
 from homehark_features.sound.endpoints import crying, zero_crossings
-from homehark_features.sound.hamming import hamming_power
+from homehark_features.sound.hamming import hamming
 from homehark_features.sound.narrowband import NARROW_HZ, narrow, narrow_mel_filters
 from homehark_features.sound.shape import centroid_and_bandwidth, peaks_and_valleys, roll_off
-from homehark_features.sound.spectral import frames
+from homehark_features.sound.spectral import frames, power_spectra
 from homehark_shared.arrays import Array, Floats
 
 SIZE, HOP = 256, 128
@@ -44,7 +44,7 @@ def extract(samples: Floats) -> Array:
     if not kept.any():
         return nothing
     in_time = np.column_stack([magnitude, framed.mean(axis=1), np.sqrt(energy / SIZE), crossing_rate])
-    tracks = np.column_stack([in_time[kept], _in_frequency(hamming_power(sound, SIZE, HOP)[kept])])
+    tracks = np.column_stack([in_time[kept], _in_frequency(power_spectra(sound, SIZE, HOP, hamming)[kept])])
     return np.concatenate([tracks.mean(axis=0), tracks.std(axis=0)], dtype=np.float32)
 
 
