@@ -29,9 +29,9 @@ def train(
     from homehark_training.sound.network import recipes
 
     if teacher:
-        _show(recipes.from_scratch(data, teacher, steps, out, report, seed), report)
+        show(recipes.from_scratch(data, teacher, steps, out, report, seed), report)
     else:
-        _show(recipes.adapt(data, out, report, seed), report)
+        show(recipes.adapt(data, out, report, seed), report)
     typer.echo(f"Model: {out / 'network'}")
 
 
@@ -45,10 +45,10 @@ def evaluate(
     """Score the default fall and cry detector in simulated rooms."""
     from homehark_training.sound.network import scoring
 
-    _show(scoring.evaluate(data, models, report, seed, robustness), report)
+    show(scoring.evaluate(data, models, report, seed, robustness), report)
 
 
-def _show(figures: dict[str, str], report: Path) -> None:
+def show(figures: dict[str, str], report: Path) -> None:
     width = max(map(len, figures), default=0)
     for name, result in figures.items():
         typer.echo(f"{name:{width}}  {result}")
