@@ -62,7 +62,9 @@ class Stream(Section):
         """Scheme, user, password and the rest. Passwords are typed unescaped, so the last `@` ends one."""
         scheme, _, rest = self.url.get_secret_value().strip().partition("://")
         login = ""
-        if not (self.username and re.match(rf"({_HOST})(:\d+)?/", rest)):
+        # An `@` in the path, as in `cam:80/live?password=p@ss`, ends no login.
+        after_port = "" if self.username else ".*=.*@"
+        if not re.match(rf"({_HOST})([/?]|:\d+[/?]{after_port})", rest):
             login, _, rest = rest.rpartition("@")
         user, _, password = login.partition(":")
         password = self.password.get_secret_value() if self.password else unquote(password)

@@ -140,7 +140,7 @@ async def test_http_needs_the_token_which_also_tells_wearers_apart(caplog):
         writer.write(f"POST /{TOKEN} HTTP/9\0\r\n\r\n".encode())
         assert b" 400 " in await reader.readline()
         writer.close()
-        await until(lambda: len(heard["ann"].data) == 2)
+        await until(lambda: sum(len(batch.acc) for batch in heard["ann"].data) == 100)
     assert heard["ben"].data == []
     assert TOKEN not in caplog.text
     assert not is_listening(port)

@@ -136,7 +136,8 @@ async def test_any_password_works_as_typed_and_is_never_shown(tmp_path, caplog, 
         async with listening(rooms) as heard:
             await asyncio.gather(*(heard[name].flows() for name in ("typed", "escaped", "apart")))
             await heard["wrong"].reports("login was refused")
-            await until(lambda: all(heard[name].troubles for name in ("off", "in_query", "not_http")))
+            await asyncio.gather(*(heard[name].reports("connection refused") for name in ("off", "in_query")))
+            await heard["not_http"].reports("400")
     shown = repr([one.troubles for one in heard.values()]) + caplog.text + "".join(capfd.readouterr())
     assert not [piece for piece in ("p@ss", "p%40ss", "w/o", "d!^", "ann:") if piece in shown]
 

@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from homehark_capture.sources import stream, supervisor
+from homehark_capture.sources import stream, supervisor, threaded
 from homehark_capture.sources.supervisor import Stalled, Trouble, supervised
 from homehark_shared.errors import HomeharkError
 
@@ -77,3 +77,15 @@ async def test_any_error_becomes_a_trouble_without_its_secret(error, trouble):
     async with contextlib.aclosing(supervised(attempt, ["hunter2"])) as feed:
         assert (await anext(feed)).health == "connecting"
         assert await anext(feed) == trouble
+
+
+async def test_a_reader_thread_that_is_stuck_does_not_pass_for_a_quiet_room(monkeypatch):
+    def record(stop):
+        yield "sound"
+        stop.wait()
+
+    monkeypatch.setattr(threaded, "NEXT_WITHIN_S", 0.05)
+    feed = threaded.on_a_thread(record)
+    assert await anext(feed) == "sound"
+    with pytest.raises(Stalled):
+        await anext(feed)

@@ -1,5 +1,6 @@
 """Motion as JSON or msgpack, from any device."""
 
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ from homehark_shared.messages.motion import Placement, Samples
 STAMPS_TO_TELL_UNIT = 10
 MAX_DRIFT_S = 2.0
 MAX_SAMPLES = 60_000
-BARREN_AFTER_S = 3.0
+BARREN_AFTER_S = 8.0
 
 
 class Batches:
@@ -45,6 +46,15 @@ class Batches:
         elif now_s - self._barren_since_s > BARREN_AFTER_S:
             raise HomeharkError(self._logger.missing)
         return []
+
+    def tidied(self, batches: list[Samples], now_s: float) -> list[Samples]:
+        """With those that are due by now, and joined: some devices send each sample alone."""
+        joined = []
+        for _, alike in groupby(batches + self.due(now_s), lambda one: (one.gyro is None, one.mag is None)):
+            fields = zip(*map(msgspec.structs.astuple, alike), strict=True)
+            whole: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in fields]
+            joined.append(Samples(**dict(zip(Samples.__struct_fields__, whole, strict=True))))
+        return joined
 
     def due(self, now_s: float) -> list[Samples]:
         """Batches that have waited long enough for an earlier one."""

@@ -28,7 +28,7 @@ async def motion(source: HttpMotion, placement: Placement, ports: Ports) -> Feed
     batches = Batches(source, placement)
     inbox = Inbox(f"HTTP port {source.port}", batches.read)
     hint = "check that the phone is recording, and its push URL and token"
-    feed = inbox.collect(lambda items: items + batches.due(time.monotonic()), lambda: hint)
+    feed = inbox.collect(lambda items: batches.tidied(items, time.monotonic()), lambda: hint)
     joining = ports.joined(socket.SOCK_STREAM, str(source.listen), source.port, _serve, inbox)
     async with joining as routes, aclosing(feed):
         routes[inbox] = {source.token.get_secret_value()}

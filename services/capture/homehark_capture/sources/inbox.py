@@ -57,8 +57,6 @@ class Inbox(Generic[T]):
                 raise TooFast("capture is not keeping up")
             self._items += self._read(payload, now_s)
         except HomeharkError as error:
-            if not self._refusal:
-                log.warning("ignored a message on %s: %s", self._name, error)
             self._refusal = str(error)
             return error
         return None
@@ -75,11 +73,13 @@ class Inbox(Generic[T]):
             quiet_s = now_s - (delivered_s or opened_s)
             if items := list(tidy(items)):
                 patience_s = min(max(least_s, 2.5 * quiet_s if delivered_s else 0, 0.9 * patience_s), most_s)
-                delivered_s = now_s
-                for item in items:
-                    yield item
-            elif refusal and (quiet_s > patience_s or not delivered_s):  # Among good ones, it is only logged.
+                delivered_s, quiet_s, refused_s = now_s, 0.0, -most_s
+            if refusal and delivered_s and quiet_s <= patience_s:  # Among good ones, it is no fault.
+                log.warning("ignored a message on %s: %s", self._name, refusal)
+            elif refusal:
                 refused_s = now_s
                 yield Trouble("failed", f"on {self._name}: {refusal}")
             elif quiet_s > patience_s and now_s - refused_s > most_s / 2:
                 yield Trouble("stalled", f"nothing arrives on {self._name}; {hint()}")
+            for item in items:
+                yield item

@@ -38,7 +38,7 @@ def hermes(bus: Bus, site_id: str) -> Feed[Chunk]:
 def motion(source: MqttMotion, placement: Placement, bus: Bus, topic: str) -> Feed[Samples]:
     batches = Batches(source, placement)
     inbox = Inbox(topic, batches.read)
-    return _subscribed(bus, topic, inbox, lambda items: items + batches.due(time.monotonic()))
+    return _subscribed(bus, topic, inbox, lambda items: batches.tidied(items, time.monotonic()))
 
 
 async def _subscribed(

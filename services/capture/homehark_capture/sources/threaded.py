@@ -6,10 +6,12 @@ import threading
 from collections.abc import Callable, Iterator
 
 from homehark_capture.formats.pcm import Chunk
-from homehark_capture.sources.supervisor import Feed
+from homehark_capture.sources.supervisor import Feed, Stalled
 
 MAX_QUEUED = 20
 RELEASE_S = 1.0
+FIRST_WITHIN_S, NEXT_WITHIN_S = 20.0, 7.0
+"""Longer than the sources' own timeouts: these are for a thread that is stuck where none applies."""
 
 
 async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> Feed[Chunk]:
@@ -34,9 +36,17 @@ async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> F
 
     threading.Thread(target=work, name="source", daemon=True).start()
     try:
-        while not isinstance(item := await handed.get(), Exception):
+        within_s = FIRST_WITHIN_S
+        while True:
+            try:
+                async with asyncio.timeout(within_s):
+                    item = await handed.get()
+            except TimeoutError:
+                raise Stalled("the device sends no sound, and reading it is stuck") from None
+            if isinstance(item, Exception):
+                raise item
+            within_s = NEXT_WITHIN_S
             yield item
-        raise item
     finally:
         stop.set()
         with contextlib.suppress(TimeoutError):  # A call that is blocked ends by its own timeout.
