@@ -1,11 +1,11 @@
-FROM python:3.13-slim AS build
+FROM python:3.13-slim-bookworm AS build
 COPY . /source
 RUN python -m venv /opt/homehark && /opt/homehark/bin/pip install --no-cache-dir /source
 
-FROM python:3.13-slim
-# ALSA's config, for a microphone on this machine.
+FROM python:3.13-slim-bookworm
+# ALSA, for a microphone on this machine.
 # hadolint ignore=DL3008
-RUN apt-get update && apt-get install --yes --no-install-recommends libasound2-data && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install --yes --no-install-recommends libasound2 && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/homehark /opt/homehark
 ENV PATH=/opt/homehark/bin:$PATH
 RUN useradd --uid 1000 homehark && install --directory --owner homehark /household/homehark-data

@@ -22,17 +22,17 @@ class Home(ExitStack):
     """Use it in `with`. The broker and the logins are those of the Compose deployment.
 
     `rooms` maps names to their settings, and `config` is the rest of `homehark.yaml`. With `phones`,
-    Home Assistant runs from the start and homehark is given its API. `envs` adds to a service's environment,
+    Home Assistant runs from the start and homehark is given its API. `under` has a command to run a service with,
     and `gains_db` turns a room's microphone up or down.
     """
 
-    def __init__(self, folder, rooms, config=None, *, phones=(), envs=None, gains_db=None):
+    def __init__(self, folder, rooms, config=None, *, phones=(), under=None, gains_db=None):
         super().__init__()
         self.folder = folder
         self.assistant = None
         self._gains_db = gains_db or {}
         self._forgotten = 0
-        self._rooms, self._phones, self._envs = rooms, phones, envs or {}
+        self._rooms, self._phones, self._under = rooms, phones, under or {}
         self._config = {"cries": {"quiet_s": 4}, **(config or {})}
 
     def __enter__(self):
@@ -63,7 +63,7 @@ class Home(ExitStack):
             config["home_assistant"] = self.add_home_assistant(self._phones).settings()
         self.mesh = self.enter_context(Mesh(self.folder / "mesh", config))
         for service in SERVICES:
-            self.mesh.add(service, env=self.broker.environment(service) | self._envs.get(service, {}))
+            self.mesh.add(service, env=self.broker.environment(service), under=self._under.get(service, ()))
         self.calm_down()
 
     def add_home_assistant(self, phones=()):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.rigs.home import Home
-from tests.rigs.processes import RIGS
+from tests.rigs.processes import RIGS, program
 
 HALL = {"Hall": {"listen_for": "fall"}}
 WAIT_S = 4
@@ -17,10 +17,20 @@ FALLS = {"falls": {"sound_wait_s": WAIT_S}}
 
 @pytest.fixture
 def faketime():
+    """Runs a command with another wall clock."""
     library = RIGS / "tools" / "lib" / "faketime" / "libfaketimeMT.so.1"
     if not library.exists():
         pytest.skip("needs libfaketime; .ci/install-rigs installs it")
-    return {"LD_PRELOAD": str(library)}
+    return ["env", f"LD_PRELOAD={library}", "DONT_FAKE_MONOTONIC=1"]
+
+
+@pytest.fixture
+def long_uptime():
+    """Runs a command with the monotonic clock of a host that booted a day earlier."""
+    command = [program("unshare"), "--time", "--monotonic", "86400"]
+    if subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("needs the right to make a time namespace")
+    return command
 
 
 @pytest.fixture
@@ -39,7 +49,7 @@ def ahead_s(incident):
     return (datetime.fromisoformat(incident["started_at"]) - datetime.now(UTC)).total_seconds()
 
 
-def test_skewed_and_jumping_clocks_neither_stop_nor_hurry_an_alarm(tmp_path, faketime, fall):
+def test_skewed_and_jumping_clocks_neither_stop_nor_hurry_an_alarm(tmp_path, faketime, long_uptime, fall):
     offset = tmp_path / "offset"
 
     def set_notifys_clock(seconds):
@@ -47,13 +57,12 @@ def test_skewed_and_jumping_clocks_neither_stop_nor_hurry_an_alarm(tmp_path, fak
         (tmp_path / "next").replace(offset)
 
     set_notifys_clock(0)
-    jumping = {"FAKETIME_TIMESTAMP_FILE": str(offset), "FAKETIME_NO_CACHE": "1", "DONT_FAKE_MONOTONIC": "1"}
-    envs = {
-        "capture": faketime | {"FAKETIME": "+600"},
-        "classify": faketime | {"FAKETIME": "-600"},
-        "notify": faketime | jumping,
+    under = {
+        "capture": [*long_uptime, *faketime, "FAKETIME=+600"],
+        "classify": [*faketime, "FAKETIME=-600"],
+        "notify": [*faketime, f"FAKETIME_TIMESTAMP_FILE={offset}", "FAKETIME_NO_CACHE=1"],
     }
-    with Home(tmp_path, HALL, FALLS, envs=envs) as home:
+    with Home(tmp_path, HALL, FALLS, under=under) as home:
         before_s = 0
         for jump_to_s in -7200, 7200, 0:
             played_s = time.monotonic()
