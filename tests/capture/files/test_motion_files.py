@@ -175,6 +175,13 @@ def test_a_folder_is_searched_for_recordings_and_nothing_else(tmp_path):
     assert not isinstance(broken, Recording) and "e.zip: the zip is damaged" in str(broken)
 
 
+def test_no_table_in_a_folder_is_passed_over_in_silence(tmp_path, caplog):
+    apps.write_plain(apps.write_phyphox(tmp_path, STILL) / "walk.csv", STILL)
+    (tmp_path / "wide.csv").write_text(text(), "utf-16")
+    assert [one.place for one in find_recordings(tmp_path)] == [tmp_path, tmp_path / "walk.csv"]
+    assert [record.args for record in caplog.records] == [(str(tmp_path / "wide.csv"),)]
+
+
 def test_a_zip_bomb_is_refused_before_it_is_read(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", bytes(80_000_000))

@@ -32,8 +32,14 @@ _NAMES: dict[Quantity, str] = {
     "gyro": r"g|w|gyr(o(scope)?)?|rotationrate|angularvelocity",
     "mag": r"m|b|mag(n|netometer|neticfield)?",
 }
-_BY_UNIT: dict[str, Quantity] = dict.fromkeys(units.ACCELERATION, "acc")
-_BY_UNIT |= dict.fromkeys(units.ROTATION, "gyro") | {"ut": "mag"}
+_BY_UNIT: dict[str, Quantity] = {
+    "m/s2": "acc",
+    "g": "acc",
+    "mg": "acc",
+    "rad/s": "gyro",
+    "deg/s": "gyro",
+    "ut": "mag",
+}
 _HEADING = re.compile(r"(.*?)\s*(?:[(\[]([^()\[\]]*)[)\]])?", re.DOTALL)
 MAX_HEADING = 200
 

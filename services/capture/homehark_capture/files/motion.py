@@ -26,7 +26,15 @@ def export_in(folder: Place) -> dict[str, Place]:
         for one in inside(folder)
         if one.name.lower().endswith(TABLE_SUFFIXES)
     }
-    return tables if tables.keys() & {*PHONE_FILES, WATCH_FILE} else {}
+    if not tables.keys() & {*PHONE_FILES, WATCH_FILE}:
+        return {}
+    # Without Sensor Logger's mark, other tables may be recordings in their own right.
+    sensors = (*PHONE_FILES, *PHONE_FILES_BESIDE, WATCH_FILE)
+    return {
+        name: one
+        for name, one in tables.items()
+        if "metadata" in tables or name.removesuffix("uncalibrated") in sensors
+    }
 
 
 def read_motion(

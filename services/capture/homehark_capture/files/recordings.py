@@ -1,5 +1,7 @@
 """Finds the recordings under a path, and tells sound from motion."""
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,36 +14,14 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.topics import Medium
 
 MAX_DEPTH = 30
-SOUND_SUFFIXES = (
-    ".3gp",
-    ".aac",
-    ".ac3",
-    ".aif",
-    ".aiff",
-    ".amr",
-    ".asf",
-    ".au",
-    ".avi",
-    ".caf",
-    ".dav",
-    ".flac",
-)
-SOUND_SUFFIXES += (".flv", ".m2ts", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg")
-SOUND_SUFFIXES += (
-    ".mpg",
-    ".mts",
-    ".oga",
-    ".ogg",
-    ".ogv",
-    ".opus",
-    ".ts",
-    ".wav",
-    ".webm",
-    ".wma",
-    ".wmv",
-    ".wv",
+SOUND_NAME = re.compile(
+    r".*\.(3gp|aac|ac3|aiff?|amr|asf|au|avi|caf|dav|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234]|mpe?g|mts|og[agv]"
+    r"|opus|ts|wav|webm|wm[av]|wv)",
+    re.DOTALL,
 )
 """What is picked out of a folder. A file that is named outright is tried whatever its suffix."""
+
+log = logging.getLogger("homehark.capture")
 
 
 @dataclass(frozen=True)
@@ -88,16 +68,20 @@ def _under(place: Place, seen: set[Path], depth: int) -> Iterator[Recording | Ho
         return
     if export:
         yield Recording(folder, "motion")
+    exported = {one.name.lower() for one in export.values()}
     for one in held:
         name = one.name.lower()
         if one.is_dir() or (name.endswith(".zip") and isinstance(one, Path)):
             yield from _under(one, seen, depth + 1)
         elif name.endswith(".zip"):
             yield HomeharkError(f"{one}: a zip inside a zip; unpack the outer one first")
-        elif name.endswith(SOUND_SUFFIXES):
+        elif SOUND_NAME.fullmatch(name):
             yield Recording(one, "sound")
-        elif name.endswith(TABLE_SUFFIXES) and not export and _is_motion(one, if_faulty=True):
-            yield Recording(one, "motion")
+        elif name.endswith(TABLE_SUFFIXES) and name not in exported:
+            if _is_motion(one, if_faulty=True):
+                yield Recording(one, "motion")
+            elif name.endswith(".csv") and folder.name != "meta":  # phyphox keeps its notes in meta/.
+                log.warning("passed over %r, which has no header of motion", str(one))
 
 
 def _is_motion(file: Place, *, if_faulty: bool = False) -> bool:

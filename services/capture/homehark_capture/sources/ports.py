@@ -50,8 +50,8 @@ class Ports:
             yield port.routes
         finally:
             del port.routes[inbox]
-            if not port.routes and self._open.pop(key, None):
-                await port.close()
+            if not port.routes and key in self._open:
+                await self._open.pop(key).close()
 
     async def close(self) -> None:
         while self._open:
