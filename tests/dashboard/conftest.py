@@ -10,11 +10,13 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+from homehark_notify.storage.database import Database
+from homehark_notify.teaching import Template
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound.dataset import find_clips
 from homehark_training.sound.rooms import at_level, noise, to_pcm
 from tests.rigs.broker import Client
-from tests.rigs.devices import wav
+from tests.rigs.devices import tone, wav
 from tests.rigs.mesh import Mesh
 from tests.rigs.processes import PATIENCE_S, free_port, is_listening, program, wait_for
 from tests.rigs.rooms import MqttMicrophone
@@ -29,6 +31,17 @@ CHROMIUM_FLAGS = [
 ]
 
 expect.set_options(timeout=PATIENCE_S * 1000)
+
+
+def store_template(folder):
+    """A beep, as an earlier model left it."""
+    database = Database(folder)
+    template = Template(
+        incident="20270101-120000-000000", room="porch", kind="cry", pcm=to_pcm(tone(2.5)).tobytes()
+    )
+    database.table("templates", Template).put(template.incident, template)
+    database.save()
+    database.close()
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +62,9 @@ def running(tmp_path_factory):
         "cries": {"quiet_s": 3},
     }
     with ExitStack() as stack:
-        mesh = stack.enter_context(Mesh(tmp_path_factory.mktemp("mesh"), config)).start("run")
+        mesh = stack.enter_context(Mesh(tmp_path_factory.mktemp("mesh"), config))
+        store_template(mesh.data_dir)
+        mesh.start("run")
         client = stack.enter_context(Client(broker_port, ["homehark/out/#", "homeassistant/#"]))
         den = stack.enter_context(MqttMicrophone(client, "homehark/in/den/sound"))
         wait_for(

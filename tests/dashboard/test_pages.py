@@ -105,6 +105,19 @@ def test_a_fall_comes_first_is_answered_and_shows_its_evidence(page, look, runni
     press(page, "A real fall")
     expect(page.get_by_role("button", name="A real fall")).to_have_attribute("aria-pressed", "true")
     assert len(list(running.mesh.data_dir.glob("labelled/sounds/fall/*/*.wav"))) == 1
+    press(page, "Not a fall")
+    expect(page.get_by_text("too like a real fall to be ignored safely")).to_be_visible()
+
+
+def test_a_template_can_be_heard_and_removed(page, running):
+    go(page, "Teach")
+    template = page.get_by_role("article").filter(has_text="Not a cry · Porch")
+    expect(template.get_by_text("Ignored", exact=True)).to_be_visible()
+    press(template, "Listen")
+    expect(template.get_by_label("The ignored sound")).to_have_js_property("duration", 2.5)
+    press(template, "Remove")
+    expect(template).to_have_count(0)
+    assert running.api("templates").json() == []
 
 
 def test_the_browsers_microphone_is_a_room_whose_cry_can_be_labelled_and_charted(page, look, running):
@@ -179,7 +192,7 @@ def test_recorded_actions_train_a_model_with_scores_and_there_is_a_way_back(page
     go(page, "Teach")
     course = page.get_by_role("article", name="Actions: Resident")
     examples = running.mesh.data_dir / "examples" / "resident"
-    takes = [one for one in load(corpus, "wisdm") if one.subject == load(corpus, "wisdm")[0].subject]
+    takes = load(corpus, "wisdm")
     for count, (label, take) in enumerate([("Pacing", takes[0]), ("Resting", takes[3])]):
         page.get_by_label("Action", exact=True).fill(label)
         press(page, "Start recording")
@@ -209,7 +222,7 @@ def test_the_system_page_shows_services_and_sources_and_its_diagnostics_hold_no_
     go(page, "System")
     for service in ("Broker", "Capture", "Features", "Classify", "Notify"):
         expect(page.get_by_text(f"{service}: running")).to_be_visible()
-    expect(page.get_by_role("row", name="Den")).to_contain_text(" ms")
+    expect(page.get_by_role("row", name=running.hostile)).to_contain_text(" ms")
     expect(page.get_by_role("list", name="Problems")).to_contain_text("Porch")
     look("system")
     with page.expect_download() as download:

@@ -252,3 +252,49 @@ def test_a_timer_that_ran_out_while_notify_was_down_fires_when_it_is_back(home):
     home.crash(down_s=600)
     home.wait(0.25)
     assert home.told() == ["fall_suspected", "fall_alarm"]
+
+
+def test_an_old_open_alarm_does_not_swallow_a_new_fall_in_its_room(home):
+    home.hear("kitchen", fall=0.9)
+    home.wait(600, step_s=1)
+    home.hear("kitchen", fall=0.9)
+    home.wait(3)
+    assert home.told() == ["fall_suspected", "fall_alarm", "fall_suspected"]
+
+
+@pytest.mark.parametrize(("answer", "last"), [("dismiss", "fall_suspected"), ("im_ok", "fall_false_alarm")])
+def test_dismissing_one_sound_does_not_dismiss_the_thud_after_it(home, answer, last):
+    for _ in range(2):
+        home.hear("kitchen", fall=0.9)
+        home.wait(30)
+    home.command(answer)
+    assert home.told()[:2] == ["fall_suspected", "fall_muted"]
+    assert home.told()[-1] == last
+
+
+def test_a_button_answers_the_incident_that_the_entities_show(home):
+    home.hear("kitchen", fall=0.9)
+    home.wait(130)
+    home.feel("resident", fell=True)
+    home.wait(1)
+    shown = home.state("home")["incident"]["id"]
+    home.command("dismiss", "PRESS")
+    assert home.told("id")[-1] == ("fall_false_alarm", shown)
+    assert home.state("wearer/resident")["fall"]
+
+
+def test_another_resident_cannot_say_that_the_wearer_is_ok_and_answers_a_sound_for_everyone(make_home):
+    home = make_home(residents=[{"name": "Resident"}, {"name": "Other", "phone": "mobile_app_other"}])
+    home.feel("resident", fell=True)
+    home.wait(10)
+    assert home.pushes("other") == []
+    home.hear("hall", fall=0.9)
+    home.wait(3)
+    assert home.pushes("other")[0]["data"]["actions"][0]["title"] == "Everyone is OK"
+
+
+def test_with_no_carer_an_alarm_still_shows_in_home_assistants_notifications(make_home):
+    home = make_home(carers=[])
+    home.feel("resident", fell=True)
+    home.wait(200)
+    assert [call.data["title"] for call in home.calls if "persistent" in call.action] == ["Fall alarm"]

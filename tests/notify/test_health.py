@@ -1,6 +1,7 @@
 import pytest
 
 from homehark_shared.messages.envelope import Probe
+from homehark_shared.messages.wearer import WearerScores
 
 ALONE = {"residents": [{"name": "Resident", "phone": "mobile_app_resident", "lives_alone": True}]}
 HOUR = 3600
@@ -86,7 +87,11 @@ def test_a_wearable_that_is_connected_but_yields_nothing_is_a_problem(home):
     del home.doing["resident"]
     home.wait(55)
     state = home.state("wearer/resident")
-    assert (state["fall"], state["activity"], state["cause"]) == (None, None, "no usable motion is arriving")
+    assert (state["fall"], state["activity"], state["cause"]) == (
+        None,
+        None,
+        "no usable motion is arriving from the waist",
+    )
 
 
 def test_four_still_hours_by_day_start_a_check_in_that_alarms_like_a_fall(make_home):
@@ -135,7 +140,7 @@ def test_no_check_in_while_the_wearer_moves_nobody_is_home_or_nothing_could_be_n
             0.6,
             "fall_suspected",
         ),
-        ({"person.resident": ("2", 0)}, 0.6, "fall_suspected"),
+        ({"person.resident": ("Home", 0)}, 0.6, "fall_suspected"),
         ({}, 0.6, "fall_suspected"),
     ],
 )
@@ -161,3 +166,56 @@ def test_context_lapses_when_home_assistant_stops_answering_and_never_holds_back
     home.hear("hall", fall=0.6)
     home.wait(3)
     assert home.told() == ["fall_suspected", "fall_alarm", "fall_suspected"]
+
+
+def test_a_state_that_is_not_known_to_mean_away_does_not(make_home):
+    home = make_home(presence="sensor.whereabouts")
+    home.entities = {"sensor.whereabouts": ("kitchen", 0)}
+    home.wait(11)
+    home.hear("hall", fall=0.6)
+    home.wait(3)
+    assert home.told() == ["fall_suspected"]
+
+
+def test_a_tv_that_mutes_its_own_loud_room_does_not_mute_a_fall_next_door(make_home):
+    rooms = [{"name": "Den", "source": "mqtt", "tv": "media_player.tv"}, {"name": "Hall", "source": "mqtt"}]
+    for order in (1, -1):
+        home = make_home(rooms=rooms)
+        home.entities = {"media_player.tv": ("playing", 0)}
+        home.wait(11)
+        for room, score, level in [("den", 0.55, -20), ("hall", 0.99, -32)][::order]:
+            home.hear(room, fall=score, level=level)
+            home.wait(1)
+        home.wait(2)
+        assert home.told("room")[-1] == ("fall_suspected", "Hall")
+
+
+def test_a_flapping_microphone_gets_its_notice(home):
+    for _ in range(3):
+        home.health["kitchen"] = ("stalled", "stalled")
+        home.wait(200, step_s=5)
+        del home.health["kitchen"]
+        home.wait(20, step_s=5)
+    assert notices(home) == [["Kitchen: stalled"]]
+
+
+def test_a_room_whose_frames_are_never_scored_stays_broken_until_one_is(home):
+    home.wait(100, step_s=5)
+    home.core.on_probe("frames", Probe(stamp=home.stamp("kitchen"), health="ok", dropped=3))
+    home.wait(320, step_s=5)
+    assert home.state("room/kitchen")["fall"] is None
+    assert "not being analysed" in notices(home)[0][0]
+    home.hear("kitchen")
+    assert home.state("room/kitchen")["fall"] is False
+
+
+def test_a_live_sensor_that_cannot_tell_falls_does_not_hide_a_dead_one_that_can(make_home):
+    home = make_home(
+        wearers=[{"name": "Resident", "sensors": [{"placement": "waist"}, {"placement": "thigh"}]}]
+    )
+    del home.doing["resident"]
+    for _ in range(12):
+        home.core.on_motion(WearerScores(stamp=home.stamp("resident"), placement="thigh"))
+        home.wait(5)
+    state = home.state("wearer/resident")
+    assert (state["fall"], state["cause"]) == (None, "no usable motion is arriving from the waist")

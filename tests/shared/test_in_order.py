@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from homehark_shared.guarded import Guarded
 from homehark_shared.in_order import InOrder
 from homehark_shared.messages.envelope import Stamp
 from homehark_shared.messages.motion import MotionFrame
@@ -17,7 +18,7 @@ def worker():
 
     def process(given):
         seen.append(given.stamp.seq)
-        return WearerVectors(stamp=given.stamp, placement="waist", fault=str(seen))
+        return WearerVectors(stamp=given.stamp, placement="waist", faults=list(seen))
 
     return process
 
@@ -27,14 +28,14 @@ def test_however_frames_arrive_each_result_is_that_of_an_orderly_stream(repeats,
     stream = InOrder(worker)
     results = [result for seq in [*repeats, *order, *repeats] for result in stream.take(frame(seq))]
     assert {result.stamp.seq for result in results} == set(range(10))
-    assert all(result.fault == str(list(range(result.stamp.seq + 1))) for result in results)
+    assert all(result.faults == list(range(result.stamp.seq + 1)) for result in results)
 
 
 def test_it_stops_waiting_for_a_frame_that_capture_has_given_up():
     stream = InOrder(worker)
     stream.take(frame(0))
     assert stream.take(frame(2, oldest=1)) == []
-    assert [result.fault for result in stream.take(frame(3, oldest=2))] == ["[0, 2]", "[0, 2, 3]"]
+    assert [result.faults for result in stream.take(frame(3, oldest=2))] == [[0, 2], [0, 2, 3]]
 
 
 def test_a_repeat_is_answered_under_its_own_ticket():
@@ -48,4 +49,11 @@ def test_a_new_boot_starts_afresh_and_a_straggler_does_not_disturb_it():
     stream.take(frame(0, boot=1))
     stream.take(frame(0, boot=2))
     stream.take(frame(1, boot=1))
-    assert [result.fault for result in stream.take(frame(1, boot=2))] == ["[0, 1]"]
+    assert [result.faults for result in stream.take(frame(1, boot=2))] == [[0, 1]]
+
+
+def test_a_guarded_part_that_fails_says_so_and_starts_afresh():
+    guarded, faults = Guarded("counting", lambda: [1]), []
+    assert guarded.call(lambda part: part.pop() / 0, faults) is None
+    assert guarded.call(list.pop, faults) == 1
+    assert faults == ["counting failed; see the log"]

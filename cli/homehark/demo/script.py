@@ -9,6 +9,7 @@ import numpy as np
 
 from homehark.demo import signals
 from homehark_capture.files.sound import read_sound
+from homehark_capture.simulated_wearer import FALL_IMPACT_S, simulate
 from homehark_shared.arrays import Floats, Pcm
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import Samples
@@ -57,7 +58,7 @@ def simulated() -> Script:
             "demo_nursery": _track(seconds, [(4, cry)], rng),
             "demo_kitchen": _track(seconds, [(4, cry / 6), (23, thud)], rng),
         },
-        motion={"demo_wearer": signals.wearer(seconds, falls_at_s=23)},
+        motion={"demo_wearer": simulate([("standing", 4), ("walking", 19 - FALL_IMPACT_S), ("falling", 20)])},
     )
 
 

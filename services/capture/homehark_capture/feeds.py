@@ -31,7 +31,7 @@ from homehark_shared.topics import Medium
 
 log = logging.getLogger("homehark.capture")
 
-RESENDS_A_SECOND = {"sound": 15, "motion": 100}
+RESENDS_A_SECOND = {"sound": 6, "motion": 100}
 CONNECTING = Trouble("connecting", "nothing has arrived yet")
 
 
@@ -105,9 +105,13 @@ class Feed(ABC):
                 self._probe()
 
     def _on_settings(self, settings: Settings) -> None:
+        if self._settings and settings.serial < self._settings.serial:
+            self._probe()  # If it is notify that has lost count, this tells it.
+            raise HomeharkError("these settings are older than those in force")
         was_listening, self._settings = self._listening, settings
         if settings.listening != was_listening:
             self._switched.set()
+            self._outbox.clear()
         self._outbox.start_over(settings.ticket)
         self._probe()
 
@@ -138,6 +142,7 @@ class Feed(ABC):
         probe = Probe(
             stamp=self._outbox.stamp(Stamp(at_s=now_s), 0, now_s),
             health=health,
+            serial=self._settings.serial if self._settings else 0,
             cause=cause,
             level_dbfs=level_dbfs,
             floor_dbfs=floor_dbfs,

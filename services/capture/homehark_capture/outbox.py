@@ -20,7 +20,8 @@ MAX_FRAMES = 4000
 class _Held:
     frame: Frame
     added_s: float
-    due_s: float
+    sent_s: float
+    lost: bool = False
 
 
 class Outbox:
@@ -29,6 +30,7 @@ class Outbox:
         self.resent = self.dropped = 0
         self._source = source
         self._ticket = 0
+        self._through_s = float("-inf")
         self._seq = 0
         self._held: dict[int, _Held] = {}
 
@@ -54,16 +56,26 @@ class Outbox:
         return self._send(self._seq - 1, now_s)
 
     def due(self, now_s: float, limit: int) -> list[Frame]:
-        """Frames to send again, oldest first. The limit keeps a backlog from delaying live signal."""
+        """Frames to send again, oldest first.
+
+        Only those that a later one has overtaken, and the oldest as a test of the way: sending more to a
+        worker that is merely slow would keep it slow for ever.
+        """
         for seq in [seq for seq, held in self._held.items() if now_s - held.added_s > RESEND_FOR_S]:
             del self._held[seq]
             self.dropped += 1
-        waiting = [seq for seq, held in self._held.items() if held.due_s <= now_s][:limit]
+        waiting = [
+            seq
+            for place, (seq, held) in enumerate(self._held.items())
+            if held.lost
+            or (now_s - held.sent_s >= RESEND_AFTER_S and (place == 0 or held.sent_s <= self._through_s))
+        ][:limit]
         self.resent += len(waiting)
         return [self._send(seq, now_s) for seq in waiting]
 
     def acknowledge(self, ack: Ack) -> None:
         if ack.boot == self.boot:
+            self._through_s = max(self._through_s, ack.sent_s)
             for seq in [seq for seq in self._held if any(low <= seq < high for low, high in ack.ranges)]:
                 del self._held[seq]
 
@@ -71,12 +83,15 @@ class Outbox:
         """Notify or the broker is back, and whatever was sent meanwhile is probably lost."""
         self._ticket = ticket
         for held in self._held.values():
-            held.due_s = held.added_s
+            held.lost = True
+
+    def clear(self) -> None:
+        self._held.clear()
 
     def backlog_s(self, now_s: float) -> float:
         return next((now_s - held.added_s for held in self._held.values()), 0.0)
 
     def _send(self, seq: int, now_s: float) -> Frame:
         held = self._held[seq]
-        held.due_s = now_s + RESEND_AFTER_S
+        held.sent_s, held.lost = now_s, False
         return replace(held.frame, stamp=self.stamp(held.frame.stamp, seq, now_s))

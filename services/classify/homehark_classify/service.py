@@ -22,7 +22,7 @@ LOOK_EVERY_S = 3.0
 async def run(config: Config) -> None:
     bus = connect(config, "classify")
     topics = bus.topics
-    classifier = SoundClassifier(config.models_dir)
+    classifier = _load(config)
 
     async def follow_models() -> None:
         """A model that the household trains, or takes back, is used without a restart."""
@@ -33,7 +33,7 @@ async def run(config: Config) -> None:
             if (cards := _cards(config.models_dir)) != loaded:
                 loaded = cards
                 try:
-                    classifier = SoundClassifier(config.models_dir)
+                    classifier = _load(config)
                     log.info("the household's models changed, and are in use")
                 except HomeharkError as error:
                     log.error("keeping the earlier models: %s", error)
@@ -52,6 +52,14 @@ async def run(config: Config) -> None:
     await together(bus.run(), follow_models())
 
 
+def _load(config: Config) -> SoundClassifier:
+    """With every method that a room uses: an unusable model is better found now than at a fall."""
+    classifier = SoundClassifier(config.models_dir)
+    for method in {method for room in config.rooms for method in room.methods.values()} - {"network"}:
+        classifier.model(method)
+    return classifier
+
+
 def _cards(folder: Path) -> dict[Path, bytes]:
     try:
         return {card: card.read_bytes() for card in folder.glob("*/card.json")}
@@ -62,7 +70,6 @@ def _cards(folder: Path) -> dict[Path, bytes]:
 def _follow(bus: Bus, wearer: Wearer, household: Path) -> None:
     from homehark_classify.wearer import WearerClassifier  # A home without wearers does not pay for it.
 
-    WearerClassifier(wearer, household)  # An unusable model is better found now than at the first frame.
     stream = InOrder[WearerVectors, WearerScores](lambda: WearerClassifier(wearer, household).push)
 
     def on_vectors(vectors: WearerVectors) -> None:

@@ -51,7 +51,7 @@ class Routes:
         self._queries = Queries(bus, config.sources[0].id)
         self._analyst = Analyst(config.models_dir)
         self.training = Training(config)
-        self._browser_rooms = {room.id for room in config.rooms if str(room.source.type) == "browser"}
+        self._browser_rooms = {room.id for room in config.rooms if room.source.type == "browser"}
         self._microphones: set[str] = set()
         self._names = {source.id: source.name for source in config.sources}
         self._names |= {f"carer/{carer.id}": carer.name for carer in config.carers}

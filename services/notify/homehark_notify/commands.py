@@ -84,17 +84,17 @@ def _reject(home: Household, incident: Incident, who: str) -> None:
     if incident.stage in ("false_alarm", "muted"):
         home.journal.note(incident, why)
     else:
-        home.journal.move(incident, "false_alarm", why)
+        home.falls.dismiss(incident, why, home.clock.now_s)
     home.labels.judge(incident, "rejected")
     home.teaching.teach(incident)
 
 
 def _pick(newest_first: list[Incident], chosen: str | None) -> Incident:
-    """One press answers one incident: the one named, else the newest, an open one before a closed one."""
+    """One press answers one incident: the one named, else the one that the entities show."""
     fitting = [incident for incident in newest_first if chosen in (None, incident.id)]
     if not fitting:
         raise HomeharkError("there is no incident that this applies to")
-    return max(fitting, key=lambda incident: (incident.is_open, incident.stage != "muted"))
+    return max(fitting, key=lambda incident: incident.urgency)
 
 
 def _switch(payload: str) -> bool:

@@ -12,7 +12,7 @@ STUCK_S = 12 * 3600.0
 SURE = 0.8
 """A sound at least this certain alerts whatever the context."""
 
-_NOT_AWAY = {"home", "on", "unknown", "unavailable", None}
+_AWAY = {"not_home", "away", "off", "0"}
 _CHARGING = {"on", "charging", "full"}
 _PLAYING = {"playing", "on"}
 
@@ -26,22 +26,17 @@ class Context:
 
     def update(self, states: Mapping[str, tuple[str, float]], now_s: float) -> None:
         """Each entity's state, and how many seconds ago it last reported."""
-        self._states = {entity: state for entity, (state, age_s) in states.items() if age_s < STUCK_S}
+        self._states = {entity: state.lower() for entity, (state, age_s) in states.items() if age_s < STUCK_S}
         self._read_s = now_s
 
     def nobody_home(self, now_s: float) -> bool:
-        states = [self._state(entity, now_s) for entity in self._presence]
-        # A person's state is `home`, `not_home` or a zone's name; a zone's is the number of people in it.
-        return bool(states) and all(
-            state not in _NOT_AWAY and not str(state).lstrip("0").isdigit() for state in states
-        )
+        return bool(self._presence) and all(self._is_away(entity, now_s) for entity in self._presence)
 
     def tv_playing(self, room: Room, now_s: float) -> bool:
         return any(self._state(entity, now_s) in _PLAYING for entity in room.tv)
 
     def charging(self, wearer: str, now_s: float) -> bool:
-        state = self._state(self._chargers.get(wearer, ""), now_s)
-        return str(state).lower() in _CHARGING
+        return self._state(self._chargers.get(wearer, ""), now_s) in _CHARGING
 
     def doubt(self, room: Room, confidence: float, now_s: float) -> str:
         """Why a sound of this confidence should raise nothing on its own, if there is a reason."""
@@ -50,6 +45,16 @@ class Context:
         if self.tv_playing(room, now_s):
             return "an unsure sound while the TV was playing"
         return "an unsure sound while nobody was home" if self.nobody_home(now_s) else ""
+
+    def _is_away(self, entity: str, now_s: float) -> bool:
+        state = self._state(entity, now_s)
+        in_another_zone = entity.startswith("person.") and state not in (
+            "home",
+            "unknown",
+            "unavailable",
+            None,
+        )
+        return state in _AWAY or in_another_zone
 
     def _state(self, entity: str, now_s: float) -> str | None:
         return self._states.get(entity) if now_s - self._read_s < FRESH_S else None

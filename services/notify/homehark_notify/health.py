@@ -37,7 +37,8 @@ class Health:
         """Whether a fall or a cry there would be noticed."""
         if not (self._choices.of(source).listening and self.sources[source].working(now_s)):
             return False
-        return source not in self._wearers or not self._motion_trouble(source, now_s)
+        wearer = self._wearers.get(source)
+        return wearer is None or (wearer.watches_falls(now_s - NO_MOTION_S) and not wearer.fault(now_s))
 
     def is_cut_off(self, source: str, now_s: float) -> bool:
         return source in self.sources and bool(self.sources[source].broken_path(now_s))
@@ -90,8 +91,10 @@ class Health:
 
     def _motion_trouble(self, source: str, now_s: float) -> str:
         wearer = self._wearers[source]
-        silent = now_s - max(wearer.scored_s, self._started_s) > NO_MOTION_S
-        return wearer.fault(now_s) or ("no usable motion is arriving" if silent else "")
+        silent = wearer.silent(now_s - NO_MOTION_S) if now_s - self._started_s > NO_MOTION_S else []
+        return wearer.fault(now_s) or (
+            f"no usable motion is arriving from the {', '.join(silent)}" * bool(silent)
+        )
 
     def _own_problems(self) -> dict[str, str]:
         own = {"storage": self._database.trouble, "damage": self._database.damage, **self.link_trouble}

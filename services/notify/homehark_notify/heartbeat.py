@@ -13,7 +13,7 @@ TIMEOUT_S = 10.0
 
 
 async def beat(url: str, is_connected: Callable[[], bool], failing: Callable[[str], None]) -> None:
-    """Silent while the broker is away, as no alarm could be raised then either."""
+    """Silent while the broker or Home Assistant is away, as no alarm could leave the home then either."""
     while True:
         while not is_connected():  # noqa: ASYNC110
             await asyncio.sleep(1)

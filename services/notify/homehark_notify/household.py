@@ -87,7 +87,7 @@ class Household:
             request=lambda source, request: send(self._topics.control(source), request),
             ask_reason=lambda incident_id, clip: self._ask(incident_id, "reason", clip),
         )
-        self.labels = Labels(config.labelled_dir, self.journal, self.clips)
+        self.labels = Labels(config.labelled_dir, self.journal, self.clips, keep=config.clips.keep)
         self.days = Days(database, clock, self.journal, self.wearers)
         self._drills: dict[str, float] = {}
         self._reviewed_s = clock.started_s
@@ -100,6 +100,7 @@ class Household:
         shift_s = self.receipts.admit(stamp, now_s, 0 if scores.embeddings is None else HOLD_S)
         if shift_s is None:
             return
+        self.health.sources[stamp.source].losing = False
         room, detector = self._listeners[stamp.source]
         above_floor_db = scores.level_dbfs - scores.floor_dbfs
         self._rooms.note_sound(room.id, stamp.at_s + shift_s, above_floor_db)
@@ -116,6 +117,7 @@ class Household:
     def on_motion(self, scores: WearerScores) -> None:
         stamp, now_s = scores.stamp, self.clock.now_s
         if stamp.source in self.wearers and (shift_s := self.receipts.admit(stamp, now_s)) is not None:
+            self.health.sources[stamp.source].losing = False
             for fall in self.wearers[stamp.source].push(scores, shift_s, now_s, self.clock.local):
                 self.falls.felt(_evidence(fall, stamp, shift_s, fall.start_s - 2 * CLIP_LEAD_S, ""), now_s)
 

@@ -13,7 +13,8 @@ log = logging.getLogger("homehark.notify")
 
 
 class Labels:
-    def __init__(self, folder: Path, journal: Journal, clips: ClipStore) -> None:
+    def __init__(self, folder: Path, journal: Journal, clips: ClipStore, *, keep: bool) -> None:
+        self._keep = keep
         self._folder = folder
         self._journal = journal
         self._clips = clips
@@ -62,7 +63,7 @@ class Labels:
             )
         if incident.true_reason != "unknown":
             wanted.append(self._folder / "reasons" / incident.true_reason / name)
-        for path in wanted if content else ():
+        for path in wanted if content and self._keep else ():
             write_private(path, content or b"")
         for path in set(filed) - set(wanted):
             path.unlink()

@@ -1,6 +1,6 @@
 """Whether a source is heard from end to end, and where the path is broken if not."""
 
-from homehark_shared.messages.envelope import PROBE_EVERY_S, Probe
+from homehark_shared.messages.envelope import PROBE_EVERY_S, RESEND_FOR_S, Probe
 from homehark_shared.topics import Stage
 
 MISSED_S = 2.5 * PROBE_EVERY_S
@@ -13,14 +13,21 @@ class Liveness:
     def __init__(self) -> None:
         self.probe: Probe | None = None
         """The latest word from capture."""
+        self.losing = False
+        """Whether capture gave up on frames while probes got through. A frame that is scored clears it."""
+        self._whole_since_s = 0.0
         self._sent_s = dict.fromkeys(_SERVICES, float("-inf"))
 
     def take(self, stage: Stage, probe: Probe, sent_s: float) -> None:
         """`sent_s` is in steady time, so a probe that sat in a queue, or is replayed, proves nothing."""
+        if stage == "scores" and sent_s - self._sent_s[stage] >= MISSED_S:
+            self._whole_since_s = sent_s
         self._sent_s[stage] = max(self._sent_s[stage], sent_s)
         known = self.probe and self.probe.stamp
         if known and known.boot == probe.stamp.boot:
             newer = probe.stamp.sent_s >= known.sent_s
+            whole = sent_s - self._sent_s["scores"] < MISSED_S and sent_s - self._whole_since_s > RESEND_FOR_S
+            self.losing |= whole and self.probe is not None and probe.dropped > self.probe.dropped
         else:
             newer = sent_s >= max(self._sent_s.values())
         if newer:
@@ -37,6 +44,6 @@ class Liveness:
         if now_s - self._sent_s["scores"] >= MISSED_S:
             silent = next(stage for stage, sent_s in self._sent_s.items() if now_s - sent_s >= MISSED_S)
             return f"the {_SERVICES[silent]} service is not answering"
-        if self.probe and self.probe.backlog_s > BACKLOG_S:
+        if self.losing or (self.probe and self.probe.backlog_s > BACKLOG_S):
             return "what is captured is not being analysed; see the logs of features and classify"
         return ""

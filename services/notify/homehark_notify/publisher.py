@@ -1,6 +1,7 @@
 """Keeps the broker's retained topics equal to the household's picture, and publishes events."""
 
 import json
+import time
 from typing import Any
 
 from homehark_notify.home_assistant.discovery import discovery_payloads
@@ -8,7 +9,7 @@ from homehark_notify.household import Household
 from homehark_notify.states import State, device_states
 from homehark_notify.storage.database import Database
 from homehark_shared.bus import Bus
-from homehark_shared.messages.envelope import Settings
+from homehark_shared.messages.envelope import Probe, Settings
 
 REFRESH_S = 20.0
 """Unchanged states are repeated, so that Home Assistant can tell a calm notify from a hung one."""
@@ -22,7 +23,9 @@ class Publisher:
         self._discovery = discovery_payloads(home.config)
         self._announced = database.table("settings", dict[str, str], prefix="discovery/")
         self._devices = database.table("settings", list[str], prefix="devices")
-        self._settings: dict[str, tuple[int, bool]] = {}
+        self._settings: dict[str, Settings] = {}
+        self._serial = time.time_ns()
+        self._corrected_s: dict[str, float] = {}
         self._states: dict[str, tuple[State, float]] = {}
         self._states_s = 0.0
         self._online_at_s: float | None = None
@@ -61,13 +64,28 @@ class Publisher:
                 for device in event.devices:
                     bus.publish(bus.topics.event(device), json.dumps(event.payload))
 
+    def check(self, probe: Probe) -> None:
+        """Tell capture again if it follows other settings than ours, as after a lost or replayed message."""
+        source, now_s = probe.stamp.source, self._home.clock.now_s
+        sent = self._settings.get(source)
+        if sent and (probe.serial, probe.stamp.ticket) != (sent.serial, sent.ticket):
+            self._serial = max(self._serial, probe.serial)
+            if now_s - self._corrected_s.get(source, 0.0) >= 1:
+                self._corrected_s[source] = now_s
+                self._send_settings(source, sent.listening)
+
     def _publish_settings(self) -> None:
         for source in self._home.health.sources:
-            wanted = self._home.receipts.ticket, self._home.choices.of(source).listening
-            if self._settings.get(source) != wanted:
-                self._settings[source] = wanted
-                settings = Settings(ticket=wanted[0], listening=wanted[1])
-                self._bus.send(self._bus.topics.settings(source), settings, retain=True)
+            sent, listening = self._settings.get(source), self._home.choices.of(source).listening
+            if not sent or (sent.ticket, sent.listening) != (self._home.receipts.ticket, listening):
+                self._send_settings(source, listening)
+
+    def _send_settings(self, source: str, listening: bool) -> None:
+        self._serial += 1
+        self._settings[source] = Settings(
+            ticket=self._home.receipts.ticket, listening=listening, serial=self._serial
+        )
+        self._bus.send(self._bus.topics.settings(source), self._settings[source], retain=True)
 
     def _publish_states(self, now_s: float) -> None:
         self._states_s = now_s
@@ -102,7 +120,5 @@ class Publisher:
         for device in set(before) - self._states.keys():
             self._bus.publish(self._bus.topics.state(device), "", retain=True)
             if (source := device.partition("/")[2]) not in self._settings:
-                self._bus.send(
-                    self._bus.topics.settings(source), Settings(ticket=0, listening=False), retain=True
-                )
+                self._send_settings(source, listening=False)
         self._devices.put("devices", list(self._states))

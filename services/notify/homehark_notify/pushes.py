@@ -71,6 +71,10 @@ class Pushes:
         title = "Fall alarm" if incident.kind == "fall" else "No sign of life"
         text = f"{self._what(incident)} {_sentence(incident.why)}"
         buttons = ["acknowledge", "dismiss", *self._teachable(incident)]
+        if not carers:
+            return self.notice("Drill: " * incident.drill + title, [text], now_s, to_carers=False) * (
+                incident.rounds == 1
+            )
         return [self._push(carer, incident, title, text, buttons, now_s, critical=True) for carer in carers]
 
     def outcome(self, incident: Incident, now_s: float) -> list[Call]:
@@ -124,8 +128,11 @@ class Pushes:
             "priority": "high",
             **(_CRITICAL if critical else {}),
         }
+        # An answer closes the incident for the whole home, so whoever gives it must know that it does.
+        for_all = len(self._config.residents) > 1 and not self._wearing(incident)
+        titles = _BUTTONS | ({"im_ok": "Everyone is OK"} if for_all else {})
         extras["actions"] = [
-            {"action": f"{self._household}:{button}:{incident.id}:{person.id}", "title": _BUTTONS[button]}
+            {"action": f"{self._household}:{button}:{incident.id}:{person.id}", "title": titles[button]}
             for button in buttons
         ]
         data = {"title": "Drill: " * incident.drill + title, "message": text, "data": extras}
@@ -135,8 +142,11 @@ class Pushes:
 
     def _residents(self, incident: Incident) -> list[Resident]:
         """The wearer alone, when it is known who fell."""
-        with_phones = [resident for resident in self._config.residents if resident.phone]
-        return [resident for resident in with_phones if resident.id == incident.wearer] or with_phones
+        everyone = self._config.residents
+        return [one for one in self._wearing(incident) or everyone if one.phone]
+
+    def _wearing(self, incident: Incident) -> list[Resident]:
+        return [resident for resident in self._config.residents if resident.id == incident.wearer]
 
     def _what(self, incident: Incident) -> str:
         if incident.kind == "inactivity":

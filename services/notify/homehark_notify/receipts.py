@@ -19,6 +19,7 @@ MAX_BOOTS = 20_000
 class _Boot:
     clock: ClockOffset = field(default_factory=lambda: ClockOffset(window_s=30))
     sent_s: float = float("-inf")
+    through_s: float = float("-inf")
     oldest: int = 0
     seen: set[int] = field(default_factory=set)
 
@@ -34,7 +35,7 @@ class Receipts:
         if stamp.ticket != self.ticket:
             return None
         if len(self._boots) >= MAX_BOOTS:
-            self.ticket, self._boots = secrets.randbits(62), {}
+            self.ticket, self._boots, self._owed = secrets.randbits(62), {}, {}
             return None
         boot = self._boots.get((stamp.source, stamp.boot)) or _Boot()
         self._boots[stamp.source, stamp.boot] = boot
@@ -54,6 +55,7 @@ class Receipts:
         if shift_s is None:
             return None
         boot = self._boots[stamp.source, stamp.boot]
+        boot.through_s = max(boot.through_s, stamp.sent_s)
         self._owed.setdefault((stamp.source, stamp.boot), {}).setdefault(stamp.seq, now_s + hold_s)
         if stamp.seq < boot.oldest or stamp.seq in boot.seen:
             return None
@@ -73,7 +75,9 @@ class Receipts:
                 low = ranges.pop()[0] if ranges and ranges[-1][1] == seq else seq
                 ranges.append((low, seq + 1))
             if ranges:
-                acks.append((source, Ack(boot=boot, ranges=ranges)))
+                acks.append(
+                    (source, Ack(boot=boot, ranges=ranges, sent_s=self._boots[source, boot].through_s))
+                )
             if not owed:
                 del self._owed[source, boot]
         return acks

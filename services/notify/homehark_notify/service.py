@@ -59,8 +59,13 @@ class _Notify:
         if url := self._config.watchdog.heartbeat_url:
             from homehark_notify.heartbeat import beat
 
-            failing = partial(self.home.health.link_trouble.__setitem__, "heartbeat")
-            jobs.append(beat(url.get_secret_value(), lambda: self._bus.connected, failing))
+            trouble = self.home.health.link_trouble
+            failing = partial(trouble.__setitem__, "heartbeat")
+            jobs.append(
+                beat(
+                    url.get_secret_value(), lambda: self._bus.connected and "buttons" not in trouble, failing
+                )
+            )
         await together(*jobs)
 
     def _subscribe(self) -> None:
@@ -71,6 +76,8 @@ class _Notify:
         for stage in get_args(Stage):
             for medium in get_args(Medium):
                 bus.on(topics.probe(stage, medium, "+"), Probe, partial(home.on_probe, stage))
+        for medium in get_args(Medium):
+            bus.on(topics.probe("frames", medium, "+"), Probe, self._publisher.check)
         for source in self._config.sources:
             bus.on(topics.clip(source.id), Clip | MotionClip, partial(home.evidence.received, source.id))
         bus.on(topics.queries, Query, self._on_query)

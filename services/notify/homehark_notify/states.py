@@ -10,12 +10,10 @@ from homehark_shared.config.household import Room, Wearer
 
 State = dict[str, Any]
 
-_URGENCY = {"alarm": 3, "suspected": 2, "acknowledged": 1}
-
 
 def device_states(home: Household) -> dict[str, State]:
     falls = [incident for incident in home.journal.of("fall", "inactivity") if incident.is_open]
-    falls.sort(key=lambda incident: -_URGENCY[incident.stage])
+    falls.sort(key=lambda incident: -incident.urgency)
     cries: dict[str | None, list[Incident]] = {}
     for episode in home.journal.of("cry"):
         if episode.stage in ("crying", "ended"):

@@ -8,6 +8,8 @@ import msgspec
 from homehark_notify.storage.database import Table
 
 AGAIN_S = 86400.0
+MENDED_S = 120.0
+"""A problem that comes back sooner never went away: a flapping microphone is a broken one."""
 GROUP_S = 60.0
 """A problem that is due within this time joins the notice, as one fault often shows in several rooms."""
 
@@ -28,12 +30,15 @@ class Watchdog:
 
     def __init__(self, table: Table[Lasting]) -> None:
         self._table = table
+        self._seen_s: dict[str, float] = {}
 
     def review(self, concerns: Mapping[str, Concern], now_s: float) -> list[str]:
         """The lines of a notice, if one is due."""
         current = {self.PREFIX + key: concern for key, concern in concerns.items()}
+        self._seen_s |= dict.fromkeys(current, now_s)
         for key in self._table.rows.keys() - current.keys():
-            self._table.delete(key)
+            if now_s - self._seen_s.setdefault(key, now_s) > MENDED_S:
+                self._table.delete(key)
         for key in current.keys() - self._table.rows.keys():
             self._table.put(key, Lasting(since_s=now_s))
 

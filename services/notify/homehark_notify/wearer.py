@@ -13,6 +13,7 @@ from homehark_notify.detect.activity import ActivityDetector
 from homehark_notify.storage.database import Table
 from homehark_shared.config.household import Wearer
 from homehark_shared.messages import activity
+from homehark_shared.messages.motion import Placement
 from homehark_shared.messages.wearer import WearerScores
 
 FRESH_S = 25.0
@@ -26,7 +27,8 @@ class WearerWatch:
         self._diaries = diaries
         self.diary = ActionDiary(examples / wearer.id, diaries.rows.get(self._key))
         self.moved_s = float("-inf")
-        self.scored_s = float("-inf")
+        self._placements = [sensor.placement for sensor in wearer.sensors]
+        self._scored_s: dict[Placement, float] = {}
         self.worn: bool | None = None
         """As last known, so that a sensor that went quiet on its charger is not taken for a dead one."""
         self._boot: int | None = None
@@ -44,9 +46,9 @@ class WearerWatch:
         if stamp.boot != self._boot:
             self._boot, self._seq, self._detectors, self._fresh_s = stamp.boot, -1, {}, {}
         overtaken, self._seq = stamp.seq < self._seq, max(stamp.seq, self._seq)
-        self.scored_s = now_s
-        if scores.fault:
-            self._fault = scores.fault, now_s
+        self._scored_s[scores.placement] = now_s
+        if scores.faults:
+            self._fault = "; ".join(scores.faults), now_s
         falls = []
         if scores.activity and overtaken:  # Its falls count, but it says nothing of the present.
             falls = ActivityDetector().push(scores.activity)
@@ -69,6 +71,17 @@ class WearerWatch:
         best = self._best(now_s)
         return best.activity if best else None
 
+    def heard_from(self, since_s: float) -> set[Placement]:
+        return {placement for placement, scored_s in self._scored_s.items() if scored_s >= since_s}
+
+    def silent(self, since_s: float) -> list[Placement]:
+        return [placement for placement in self._placements if placement not in self.heard_from(since_s)]
+
+    def watches_falls(self, since_s: float) -> bool:
+        """Whether a sensor that can tell a fall has been heard from, or any sensor if there is none such."""
+        able = set(self._placements) & set(activity.PLACEMENTS) or set(self._placements)
+        return bool(able & self.heard_from(since_s))
+
     def fault(self, now_s: float) -> str:
         return self._fault[0] if now_s - self._fault[1] < FAULT_SHOWN_S else ""
 
@@ -80,7 +93,7 @@ class WearerWatch:
         summary: dict[str, Any] = msgspec.to_builtins(self.diary.summary(now))
         summary["action_confidence"] = summary.pop("confidence")
         return summary | {
-            "action": summary["action"] if now_s - self.scored_s < FRESH_S else None,
+            "action": summary["action"] if self.heard_from(now_s - FRESH_S) else None,
             "activity": self.activity(now_s),
             "activity_confidence": best and round(best.confidence, 1),
             "still_minutes": best and int(best.still_s // 60),

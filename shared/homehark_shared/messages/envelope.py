@@ -43,6 +43,8 @@ class Ack(Message):
     boot: int
     ranges: list[tuple[int, int]]
     """Half-open ranges of `seq`."""
+    sent_s: float
+    """Of the latest frame to get through. One sent before it that stays unacknowledged was lost."""
 
 
 class Settings(Message):
@@ -51,6 +53,8 @@ class Settings(Message):
     ticket: int
     """Drawn anew each time notify starts."""
     listening: bool
+    serial: int
+    """Only ever grows, so capture knows an old message that is played to it again."""
 
 
 class Probe(Message):
@@ -58,6 +62,8 @@ class Probe(Message):
 
     stamp: Stamp
     health: Health
+    serial: int = 0
+    """Of the settings that capture follows."""
     cause: str = ""
     """Why the source is not well, in a user's words."""
     level_dbfs: float | None = None

@@ -9,8 +9,8 @@ from homehark_shared.messages.motion import Placement
 class Worn(Message, kw_only=True):
     stamp: Stamp
     placement: Placement
-    fault: str = ""
-    """Set when a worker failed on this frame, so that the failure does not pass for calm."""
+    faults: list[str] = []
+    """What failed on this frame, so that the failure does not pass for calm."""
 
 
 class WearerVectors(Worn):

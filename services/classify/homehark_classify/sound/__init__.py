@@ -34,7 +34,7 @@ class SoundClassifier:
             if method == "network":
                 scores[kind] = by_network[kind]
             else:
-                detector: Detector = self._model(method)
+                detector: Detector = self.model(method)
                 scores[kind] = detector.score(heard.vectors[method])[kind]
         matters = any(max(windows) >= MATTERS for windows in scores.values())
         return SoundScores(
@@ -49,14 +49,14 @@ class SoundClassifier:
 
     def answer(self, question: Question) -> Answer:
         if question.about == "reason":
-            reason = self._model("cry_reason").judge(question.data)
+            reason = self.model("cry_reason").judge(question.data)
             return Answer(id=question.id, ticket=question.ticket, reason=reason)
         centre, radius = self._network.template(question.data, question.about) or (None, 0.0)
         return Answer(
             id=question.id, ticket=question.ticket, model=self._network.id, embedding=centre, radius=radius
         )
 
-    def _model(self, name: str) -> Any:
+    def model(self, name: str) -> Any:
         if name not in self._models:
             self._models[name] = import_module(f"{__name__}.{name}").Model(locate(name, self._household))
         return self._models[name]

@@ -49,7 +49,7 @@ export function wearerCard(wearer) {
 function frame(device, id) {
   const status = h("span"), cause = h("p.trouble");
   const toggle = h("input", { type: "checkbox", role: "switch", onchange: () => send(toggle, device, "listening", toggle.checked ? "ON" : "OFF") });
-  const card = h("article.card", { "aria-label": nameOf(id) }, h("div.row.spread", h("h3", nameOf(id)), status), cause);
+  const card = h("article.card", { "aria-label": nameOf(id) }, h("div.row.title", h("h3", nameOf(id)), status), cause);
   const update = () => {
     const state = trusted() ? (live[device] ?? {}) : {};
     redraw(status, statusOf(state), () => chip(...statusOf(state)));

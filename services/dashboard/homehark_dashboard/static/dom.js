@@ -27,7 +27,8 @@ export function redraw(element, data, draw) {
   const hadFocus = element.contains(document.activeElement);
   element.drawn = drawn;
   fill(element, draw());
-  if (hadFocus) (element.querySelector("button:enabled") ?? document.querySelector("main")).focus({ preventScroll: true });
+  // Not on a button: a second press of Enter would then give an answer that nobody chose.
+  if (hadFocus) Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 export function setText(element, text) {
@@ -52,7 +53,7 @@ export const reporting = (handler) => async (...args) => {
   }
 };
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => /^\S+[:.]\S/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (label) => sentence(label.replaceAll("_", " "));
 export const chip = (text, tone) => h(tone ? `span.chip.${tone}` : "span.chip", text);
 export const button = (text, onclick, main) => h(main ? "button.main" : "button", { type: "button", onclick }, text);

@@ -33,8 +33,8 @@ export function openCard(incident) {
   ];
   return h(
     `article.card.${TONES[incident.stage]}`,
-    h("div.row.spread", h("h3.big", title(incident)), chip(words(incident.stage), TONES[incident.stage])),
-    h("p", `Since ${clock(incident.started_at)}${incident.late ? ", reported late" : ""}. `, incident.kind !== "cry" && sentence(incident.why)),
+    h("div.row.title", h("h3.big", title(incident)), chip(words(incident.stage), TONES[incident.stage])),
+    h("p", `Since ${clock(incident.started_at)}${incident.late ? ", reported late" : ""}. `, incident.kind !== "cry" && `${sentence(incident.why)}.`),
     h("div.row", ANSWERS[incident.stage].map(answer), more),
   );
 }

@@ -33,6 +33,8 @@ async def check(config: Config) -> list[tuple[bool, str]]:
             findings.append((True, f"{name} is reached through notify.{phone}"))
         elif phone:
             findings.append((False, f"{name}: there is no notify.{phone}; choose from {', '.join(targets)}"))
+    if any(one.phone for one in config.residents) and not any("fall" in one.told_of for one in config.carers):
+        findings.append((False, "residents are asked after a fall, but no carer is told of one; add a carer"))
     falls = config.falls
     named = [*config.context_entities, *falls.speakers, *falls.ok_buttons, *filter(None, [falls.tts])]
     findings += [

@@ -8,6 +8,7 @@ from homehark_shared.config import alerts
 
 SAME_MOMENT_S = 3.5
 """Covers cameras' differing delays, and a wearable's."""
+STRUGGLE_S = 120.0
 SLOW_AFTER_ROUNDS = 30
 """Repeats then come a tenth as often: Android stops delivering after 500 pushes in a day."""
 
@@ -72,10 +73,18 @@ class Falls:
         elif answer == "resolve":
             self._journal.move(incident, "resolved", f"{who} resolved it")
         elif answer == "dismiss":
-            self._journal.move(incident, "false_alarm", f"{who} dismissed it")
+            self.dismiss(incident, f"{who} dismissed it", now_s)
         else:
             stage: Stage = "false_alarm" if incident.stage == "suspected" else "resolved"
             self._journal.move(incident, stage, f'{who} answered "I\'m OK"')
+
+    def dismiss(self, incident: Incident, why: str, now_s: float) -> None:
+        """Whoever says that one sound was nothing has said nothing of the thuds after it."""
+        was_open = incident.is_open
+        self._journal.move(incident, "false_alarm", why)
+        for later in reversed(self._journal.of("fall")):
+            if was_open and later.part_of == incident.id and later.stage == "muted":
+                self._ask(later, now_s)
 
     def tick(self, now_s: float, carers: int) -> None:
         for incident in self._journal.of("fall", "inactivity"):
@@ -115,31 +124,39 @@ class Falls:
         incident.marks = sorted({*incident.marks, (evidence.boot, evidence.clip_s)})
         incident.confidence = max(incident.confidence, evidence.confidence)
         self._journal.save(incident)
-        if incident.stage == "muted" and (incident.wearer or not incident.muted):
+        if (
+            incident.stage == "muted"
+            and not self._excuse(incident)
+            and (incident.wearer or not incident.part_of)
+        ):
             self._ask(incident, now_s)
         elif incident.stage == "suspected" and incident.due_s is not None:
             incident.due_s = min(incident.due_s, incident.asked_s + self._wait_s(incident))
 
     def _ask(self, incident: Incident, now_s: float) -> None:
-        if incident.wearer:
-            incident.muted = ""
-        elif not incident.muted and (earlier := self._open_in_same_room(incident)):
+        incident.part_of = None
+        if excuse := self._excuse(incident):
+            self._journal.move(incident, "muted", excuse)
+        elif earlier := self._just_before(incident):
+            incident.part_of = earlier.id
             self._journal.note(earlier, "heard another fall in the same room")
-            incident.muted = f"part of {earlier.id}"
-        if incident.muted:
-            self._journal.move(incident, "muted", incident.muted)
+            self._journal.move(incident, "muted", f"part of {earlier.id}")
         else:
             incident.asked_s = now_s
             self._journal.move(incident, "suspected", 'asked "Are you OK?"', now_s + self._wait_s(incident))
 
-    def _open_in_same_room(self, incident: Incident) -> Incident | None:
+    @staticmethod
+    def _excuse(incident: Incident) -> str:
+        return "" if incident.wearer else incident.muted_in.get(incident.room or "", "")
+
+    def _just_before(self, incident: Incident) -> Incident | None:
         """Someone struggling to get up makes more thuds, and they are no new alarm."""
-        if incident.drill or not incident.heard:
+        if incident.wearer or not incident.heard:
             return None
         for other in self._journal.of("fall"):
             # A wearable's suspicion alone can lapse without anyone answering, and would take this with it.
-            lasting = other.stage == "alarm" or (other.stage == "suspected" and bool(other.heard))
-            if lasting and other.room == incident.room and not other.drill:
+            lasting = other.is_open and (bool(other.heard) or other.stage != "suspected") and not other.drill
+            if lasting and other.room == incident.room and abs(incident.start_s - other.start_s) < STRUGGLE_S:
                 return other
         return None
 

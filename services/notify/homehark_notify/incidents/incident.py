@@ -61,7 +61,10 @@ class Incident(msgspec.Struct, kw_only=True):
     """Each room that detected it, and how far above its floor, in dB."""
     marks: list[tuple[int, float]] = []
     """The boot and `clip_s` of a fall's evidence, which know a resent frame whatever the clocks did."""
-    muted: str = ""
+    muted_in: dict[str, str] = {}
+    """The rooms that would let it pass, and why."""
+    part_of: str | None = None
+    """The open fall that this one followed closely."""
     late: bool = False
     drill: bool = False
     moved_s: float
@@ -85,6 +88,10 @@ class Incident(msgspec.Struct, kw_only=True):
     @property
     def is_open(self) -> bool:
         return self.stage in ("suspected", "alarm", "acknowledged", "crying")
+
+    @property
+    def urgency(self) -> int:
+        return {"alarm": 3, "suspected": 2, "acknowledged": 1, "crying": 1, "muted": -1}.get(self.stage, 0)
 
     @property
     def crying_s(self) -> float:

@@ -56,19 +56,25 @@ class Rooms:
         return now_s - incident.moved_s >= (GATHER_WHILE_NOISY_S if noisy else GATHER_S)
 
     def claim(self, incident: Incident, evidence: Evidence) -> None:
-        """Add a room's evidence. Height above its own floor decides, so a microphone's gain does not."""
+        """Add a room's evidence. Height above its own floor decides, so a microphone's gain does not.
+
+        A room that mutes the sound yields to any that does not: a playing TV makes its own room loud.
+        """
         room, heard = evidence.source, incident.heard
         first = room not in heard
-        heard[room] = round(max(heard.get(room, 0.0), evidence.above_floor_db), 1)
-        winner = max(heard, key=lambda one: (incident.kind == "cry" and self.is_nursery(one), heard[one]))
-        if winner != room:
-            return
-        if first or incident.room != room:
-            incident.clip_orders.pop(incident.room or "", None)
-            incident.room, incident.muted = room, evidence.muted
-            order_clip(incident, evidence)
+        if first and evidence.muted:
+            incident.muted_in[room] = evidence.muted
         elif not evidence.muted:
-            incident.muted = ""
+            incident.muted_in.pop(room, None)
+        heard[room] = round(max(heard.get(room, 0.0), evidence.above_floor_db), 1)
+
+        def rank(one: str) -> tuple[bool, bool, float]:
+            return one not in incident.muted_in, incident.kind == "cry" and self.is_nursery(one), heard[one]
+
+        if max(heard, key=rank) == room and (first or incident.room != room):
+            incident.clip_orders.pop(incident.room or "", None)
+            incident.room = room
+            order_clip(incident, evidence)
 
 
 def order_clip(incident: Incident, evidence: Evidence) -> None:

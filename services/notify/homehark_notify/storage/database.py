@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -78,7 +79,7 @@ class Database:
         self.trouble = ""
         """Why nothing can be stored just now."""
         self.damage = ""
-        """Set for the rest of the run if the file had to be put aside."""
+        """Set for the rest of the run if what was stored could not be loaded."""
         self._path = folder / FILE_NAME
         self._connection: sqlite3.Connection | None = None
         self._tables: list[Table[Any]] = []
@@ -134,12 +135,16 @@ class Database:
             self._connection.close()
         self._connection = None
 
-    def _read(self) -> dict[str, list[tuple[str, str]]]:
+    def _read(self, tries_left: int = 5) -> dict[str, list[tuple[str, str]]]:
         try:
             query = "SELECT key, body FROM {} WHERE archived = 0 ORDER BY key"
             return {name: self._connect().execute(query.format(name)).fetchall() for name in TABLES}
         except (sqlite3.OperationalError, OSError) as error:
             self._note(error)
+            if tries_left:
+                time.sleep(0.5)
+                return self._read(tries_left - 1)
+            self.damage = f"the database could not be read at the start ({error}); restart notify to load it"
         except sqlite3.DatabaseError as error:
             self.close()
             count = len(list(self._path.parent.glob(f"{FILE_NAME}.damaged*")))

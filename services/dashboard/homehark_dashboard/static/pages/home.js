@@ -4,6 +4,7 @@ import { h, redraw } from "../dom.js";
 import { openCard } from "../incident.js";
 import { follow, household, live, trusted } from "../live.js";
 
+const MARKS = "The mark on a level is the room's noise floor. The mark on a score is where it alerts.";
 const URGENCY = ["alarm", "suspected", "acknowledged", "crying"];
 
 export default function home(signal) {
@@ -17,7 +18,7 @@ export default function home(signal) {
     readDays();
   }
   const section = (title, grid, cards) => cards.length > 0 && [h("h2", title), h(grid, cards.map(({ card }) => card))];
-  return [h("h1.unseen", "Home"), h("h2.unseen", "Open incidents"), incidents, ...(section("Rooms", "div.grid", rooms) || []), ...(section("Wearers", "div.grid.wide", wearers) || [])];
+  return [h("h1.unseen", "Home"), h("h2.unseen", "Open incidents"), incidents, section("Rooms", "div.grid", rooms), rooms.length > 0 && h("p.soft.note", MARKS), section("Wearers", "div.grid.wide", wearers)];
 }
 
 export function openIncidents(signal, otherwise = () => null) {

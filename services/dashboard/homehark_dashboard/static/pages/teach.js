@@ -10,7 +10,7 @@ export default function teach(signal) {
     const waiting = incidents.filter((one) => isTeachable(one) && !one.label && one.stage !== "muted" && one.stage !== "gathering");
     showList(review, waiting.slice(0, 8));
     nothing.hidden = review.childElementCount > 0;
-    redraw(templates, taught, () => (taught.length ? taught.map(templateCard) : h("p.soft", "None yet.")));
+    redraw(templates, taught, () => (taught.length ? taught.map((template) => templateCard(template, refresh)) : h("p.soft", "None yet.")));
   });
   const showModels = (courses) => {
     for (const [name, course] of Object.entries(courses)) {
@@ -35,7 +35,7 @@ export default function teach(signal) {
   ];
 }
 
-function templateCard({ incident, room, kind, active }) {
+function templateCard({ incident, room, kind, active }, refresh) {
   const sound = h("div");
   const listen = async () => {
     const audio = player(await (await request("template", { id: incident })).arrayBuffer(), "The ignored sound");
@@ -47,7 +47,7 @@ function templateCard({ incident, room, kind, active }) {
     h("div.row.spread", h("h3", `Not a ${kind} · ${nameOf(room)}`), active ? chip("Ignored", "good") : chip("Not in effect")),
     h("p.soft", `From incident ${incident}`),
     sound,
-    h("div.row", button("Listen", listen), button("Remove", () => command("home", "undo", incident))),
+    h("div.row", button("Listen", listen), button("Remove", () => command("home", "undo", incident).then(refresh))),
   );
 }
 
