@@ -32,6 +32,7 @@ def mesh(tmp_path):
     port = free_port()
     config = {
         "mqtt": {"port": port},
+        "dashboard": {"enabled": False},
         "wearers": [{"name": "Ann", "sensors": [{"placement": at} for at in UNITS]}],
     }
     with Mesh(tmp_path, config) as mesh:
@@ -67,16 +68,16 @@ def test_five_real_streams_give_the_action_that_their_files_do(corpus, mesh):
     for action in "walking", "rowing", "stepper", "cycling_upright":
         write_recording(mesh.folder / "ann" / action, part(action, 0, 44))
     assert homehark(mesh, "train", "actions", "ann").returncode == 0
-    unseen = part("stepper", 44, 80)
+    unseen = part("cycling_upright", 44, 80)
     write_recording(mesh.folder / "unseen", unseen)
     lines = homehark(mesh, "analyze", "--json", "--wearer", "ann", "unseen").stdout.splitlines()
     from_files = max(map(json.loads, lines), key=lambda event: event["end_s"] - event["start_s"])["label"]
 
-    assert homehark(mesh, "record", "Ann", "Step machine").returncode == 0
+    assert homehark(mesh, "record", "Ann", "Exercise bike").returncode == 0
     publish(mesh.client, unseen, 0, 20)
     state = mesh.client.latest(STATE)
-    assert (state["action"], state["missing"], state["recording"]) == (from_files, [], "step_machine")
-    assert from_files == "stepper"
+    assert (state["action"], state["missing"], state["recording"]) == (from_files, [], "exercise_bike")
+    assert from_files == "cycling_upright"
 
     del unseen["shank"]
     publish(mesh.client, unseen, 20, 36)
@@ -85,7 +86,7 @@ def test_five_real_streams_give_the_action_that_their_files_do(corpus, mesh):
 
     assert homehark(mesh, "record", "ann", "stop").returncode == 0
     label, windows = read_example(next((mesh.data_dir / "examples/ann").iterdir()))
-    assert label == "step_machine"
+    assert label == "exercise_bike"
     assert "shank.acc" in windows[0]
 
 

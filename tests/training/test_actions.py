@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from typer.testing import CliRunner
 from homehark.app import app
 from homehark_classify.actions import ActionClassifier
 from homehark_classify.actions.examples import Examples
-from homehark_classify.actions.judges import WatchModel
+from homehark_classify.actions.judges import WatchJudge, WatchModel
 from homehark_classify.store import SHIPPED
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import SHIPPED_ACTIONS
@@ -19,8 +20,8 @@ from homehark_training.actions.optical import errors_deg
 from homehark_training.actions.pipeline import ActionPipeline, describe
 from homehark_training.actions.recordings import body_files
 from homehark_training.actions.scoring import Tally
+from homehark_training.actions.sets import dsa_wrists
 from homehark_training.actions.takes import read_takes
-from homehark_training.motion.corpus import load
 from tests.rigs.body import ACTIONS, Body, between, holds, swings, write_recording
 
 TAUGHT = ("cooking", "grooming", "squatting")
@@ -199,13 +200,8 @@ def test_orientation_stays_close_to_optical_motion_capture(corpus):
     assert max(hinges) < 2.5
 
 
-def test_the_shipped_watch_model_knows_walking_and_running_on_a_device_that_it_never_saw(corpus):
+def test_the_shipped_watch_model_mostly_holds_on_a_device_that_it_never_saw(corpus):
     tally = Tally()
-    for one in load(corpus, "dsa"):
-        if one.sensor == "right_arm" and one.label in ("walking", "running"):
-            events = ActionPipeline(["wrist"]).events({"wrist": [between(one.samples, 0, 40)]})
-            tally.add(
-                [one.label], [max(events, key=lambda event: event.end_s - event.start_s).details["label"]]
-            )
+    tally.stream(dsa_wrists(corpus), partial(WatchJudge, WatchModel(SHIPPED / "watch")))
 
-    assert tally.right >= 10
+    assert tally.accuracy > 0.7

@@ -13,7 +13,7 @@ from homehark_shared.messages.actions import UNKNOWN, ActionScores, ActionVector
 
 log = logging.getLogger("homehark.classify")
 
-OWN_TOO_STRANGE = 3.5
+OWN_TOO_STRANGE = 3.0
 BODY_TOO_STRANGE = 8.0
 """Strangers differ from the examples by more than a wearer differs from their own."""
 POSTURES = {"back.posture", "thigh.posture"}

@@ -14,7 +14,7 @@ import numpy as np
 
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.errors import HomeharkError
-from homehark_shared.messages.actions import FEATURES_VERSION
+from homehark_shared.messages.actions import FEATURES_VERSION, WINDOW_STEPS
 
 FILE = "examples.npz"
 KERNEL_WIDTH = 0.3
@@ -76,7 +76,10 @@ class _Regression:
         self._scale = np.sqrt(within.var(axis=0) + 0.01 * table.var(axis=0) + LEAST_SPREAD**2)
         points = (table - self._centre) / self._scale
         self._means = shares @ points
-        self._variances = 0.5 + 0.5 * shares @ (within / self._scale) ** 2
+        # A short recording understates how much an action varies, and its windows overlap.
+        independent = 1 + members.sum(axis=0)[:, None] / WINDOW_STEPS
+        allowance = (independent + 1) / (independent - 1)
+        self._variances = allowance * (0.5 + 0.5 * shares @ (within / self._scale) ** 2)
         self._squares = (points * points).sum(axis=1)
         self._gamma = KERNEL_WIDTH / max(self._squares.mean(), 1.0)
         kernel = np.exp(self._gamma * (2 * points @ points.T - self._squares - self._squares[:, None]))
