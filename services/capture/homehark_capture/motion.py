@@ -18,6 +18,7 @@ MAX_HELD = 20_000
 
 _CHUNK = 512
 _MEMORY = 4096
+"""Released samples that are remembered, to know a repeat."""
 _EPSILON_S = 1e-4
 # A row is: time, acceleration, turn rate and field (NaN where absent), and the time as the device wrote it.
 _ACC, _GYRO, _MAG, _STAMP = slice(1, 4), slice(4, 7), slice(7, 10), 10
@@ -37,8 +38,7 @@ class MotionStream:
         self._past = _NO_ROWS
         self._stray = _NO_ROWS
         self._offset_s = 0.0
-        self._newest_s: float | None = None
-        self._released_s = self._sent_s = -np.inf
+        self._newest_s = self._released_s = self._sent_s = -np.inf
         self._trusted = False
 
     def push(self, samples: Samples) -> Samples | None:
@@ -52,7 +52,7 @@ class MotionStream:
 
     def flush(self) -> Samples | None:
         """Whatever is still held: for the end of a file, or a device that has gone quiet."""
-        if len(self._held) and not self._trusted and len(self._held) < 3:
+        if not self._trusted and len(self._held) < 3:
             self._held = _NO_ROWS
         return _samples(self._release(final=True))
 
@@ -72,14 +72,14 @@ class MotionStream:
             self._stray = _NO_ROWS
             if not len(run):
                 continue
-            jump_s = 0.0 if self._newest_s is None else run[0, 0] + self._offset_s - self._newest_s
-            if abs(jump_s) > RESET_S and len(run) == 1 and self._trusted:
+            jump_s = run[0, 0] + self._offset_s - self._newest_s
+            if abs(jump_s) > RESET_S and len(run) == 1 and (self._trusted or len(jumps)):
                 self._stray = run  # One wild stamp is a glitch, unless the next sample agrees with it.
                 continue
             if jump_s < -RESET_S:
                 self._offset_s += 0.02 - jump_s
             run[:, 0] += self._offset_s
-            self._newest_s = max(run[-1, 0], -np.inf if self._newest_s is None else self._newest_s)
+            self._newest_s = max(run[-1, 0], self._newest_s)
             runs.append(run)
         return runs
 
@@ -103,15 +103,21 @@ class MotionStream:
         span_s = held[-1, 0] - held[0, 0]
         if not (self._trusted or final or len(held) > MAX_HELD) and (span_s < units.JUDGE_S or len(held) < 8):
             return _NO_ROWS
-        recent = np.concatenate([self._past[-64:], held]) if self._trusted else held
+        past = self._past[
+            min(
+                np.searchsorted(self._past[:, 0], self._released_s - 2 * units.JUDGE_S),
+                max(len(self._past) - 64, 0),
+            ) :
+        ]
+        recent = np.concatenate([past, held]) if self._trusted else held
         try:
             self._check(recent)
         except HomeharkError:
-            self._held, self._trusted, self._newest_s = _NO_ROWS, False, None
-            if len(self._past):
-                self._newest_s = self._released_s
+            self._held, self._trusted, self._newest_s = _NO_ROWS, False, self._released_s
             raise
-        self._trusted = True
+        if not self._trusted:  # The last of a refused stretch may lie ahead of the first good sample.
+            self._held = held = held[units.usual(held[:, _ACC]).argmax() :]
+            self._trusted = True
         count = len(held) if final else self._settled()
         ready, self._held = held[:count].copy(), held[count:]
         if count:
@@ -128,8 +134,7 @@ class MotionStream:
         if len(self._held) > MAX_HELD:
             raise HomeharkError("the time stamps hardly advance: give time in seconds")
         units.check_rate(rows[:, 0])
-        if not self._trusted:
-            units.check_gravity(rows[:, 0], rows[:, _ACC])
+        units.check_gravity(rows[:, 0], rows[:, _ACC])
         units.check_lapses(rows[:, 0], rows[:, _ACC])
         if len(turning := rows[np.isfinite(rows[:, _GYRO.start])]):
             units.check_gyro(turning[:, _ACC], turning[:, _GYRO])
@@ -162,7 +167,7 @@ def _rows(samples: Samples) -> Floats:
     for columns, values in ((_ACC, samples.acc), (_GYRO, samples.gyro), (_MAG, samples.mag)):
         if values is not None:
             rows[:, columns] = np.where((np.abs(values) < 1e9).all(axis=1, keepdims=True), values, np.nan)
-    return rows[(np.abs(rows[:, 0]) < 1e19) & np.isfinite(rows[:, 1])]
+    return np.asarray(rows[(np.abs(rows[:, 0]) < 1e19) & np.isfinite(rows[:, 1])])
 
 
 def _identity(rows: Floats) -> Array:

@@ -15,7 +15,7 @@ _MAX_RAD_S = 40.0
 
 
 class LapseError(HomeharkError):
-    """Gravity is missing or has the wrong size, which unlike a wrong rate or gyroscope unit can be a glitch."""
+    """Gravity is missing or the wrong size. Unlike a wrong rate or gyroscope unit, this can be a glitch."""
 
 
 def usual(acc: Floats) -> Array:
@@ -34,14 +34,15 @@ def check_rate(time_s: Floats) -> None:
 
 def check_gravity(time_s: Floats, acc: Floats) -> None:
     """Refuse a stretch unless gravity shows in the mean of at least one of its seconds."""
-    parts = np.array_split(acc, int(np.clip(time_s[-1] - time_s[0], 1, len(acc))))
-    pulls = np.linalg.norm([part.mean(axis=0) for part in parts], axis=1)
-    if pulls.max() < 5.0 or pulls.min() > _USUAL_M_S2[1]:
+    starts = np.flatnonzero(np.diff((time_s - time_s[0]) // 1, prepend=-1))
+    starts = starts[: max(len(starts) - 1, 1)]  # The last second is seldom whole.
+    pulls = np.linalg.norm(np.add.reduceat(acc, starts), axis=1) / np.diff(starts, append=len(acc))
+    if pulls.max() < 4.5 or pulls.min() > _USUAL_M_S2[1]:
         raise _misread(float(np.median(pulls)), acc)
 
 
 def check_lapses(time_s: Floats, acc: Floats) -> None:
-    """Refuse a stream in which gravity goes missing: the test for a sensor that has been right so far."""
+    """Refuse a stretch in which gravity goes missing for longer than any fall lasts."""
     bounds = np.concatenate([[-1], np.flatnonzero(usual(acc)), [len(acc)]])
     for i in np.flatnonzero(np.diff(bounds) > JUDGE_S * MIN_RATE_HZ):
         start, stop = bounds[i] + 1, bounds[i + 1]
@@ -50,21 +51,21 @@ def check_lapses(time_s: Floats, acc: Floats) -> None:
 
 
 def check_gyro(acc: Floats, gyro: Floats) -> None:
-    """Refuse turns that are too fast for a body, or that tilt a sensor whose gravity never moves."""
+    """Refuse turns that are too fast for a body, or that the accelerometer should have felt far more."""
     too_fast = np.count_nonzero(np.abs(gyro).max(axis=1) > _MAX_RAD_S) > max(3, len(gyro) // 50)
-    gravity = acc.mean(axis=0)
-    steady = len(acc) > JUDGE_S * MIN_RATE_HZ and acc.var(axis=0).sum() < 0.25
-    if too_fast or (steady and np.median(np.linalg.norm(np.cross(gyro, gravity / 9.81), axis=1)) > 1.5):
+    tipping = np.median(np.linalg.norm(gyro @ np.cross(np.eye(3), acc.mean(axis=0) / 9.81), axis=1))
+    unfelt = len(acc) > JUDGE_S * MIN_RATE_HZ and tipping > 1.5 + 2 * np.sqrt(acc.var(axis=0).sum())
+    if too_fast or unfelt:
         raise HomeharkError("the gyroscope seems to be in deg/s, not rad/s: multiply it by 0.01745")
 
 
 def _misread(pull: float, acc: Floats) -> LapseError:
-    steady = np.linalg.norm(acc, axis=1).mean() < 1.7 * pull
-    if steady and 0.6 < pull < 1.8:
+    size = np.linalg.norm(acc, axis=1).mean()
+    if size < 2.2 * pull and 0.6 < pull < 1.8 and size < 2.2:
         return LapseError("acceleration seems to be in g, not m/s²: multiply it by 9.81")
-    if steady and pull >= 1.8:
+    if size > 2 * _USUAL_M_S2[1] or (size < 1.3 * pull and pull >= 1.8):
         return LapseError(
-            f"gravity reads {pull:.3g}, not 9.8 m/s²: the acceleration is in another unit "
+            f"gravity reads {pull:.1f}, not 9.8 m/s²: the acceleration is in another unit "
             "(milli-g, ft/s², raw counts) or scaled for the wrong range"
         )
     return LapseError("there is no gravity in the acceleration: send the total, not linear acceleration")

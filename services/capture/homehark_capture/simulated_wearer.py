@@ -22,8 +22,8 @@ _GAITS = {"walking": (1.8, 2.2), "running": (2.8, 9.0)}
 def simulate(script: Sequence[tuple[str, float]], *, rate_hz: float = 50, seed: int = 0) -> Samples:
     """Act out (activity, seconds) pairs: standing, sitting, lying, walking, running or falling.
 
-    A change of posture takes the first 2.5 s of its turn. A fall ends on the floor, where the wearer stays for
-    the rest of the turn. The sensor's y axis points up the spine, z forwards and x to the left.
+    A change of posture takes the first 2.5 s of its turn. A fall ends on the floor, where the wearer stays
+    for the rest of the turn. The sensor's y axis points up the spine, z forwards and x to the left.
     """
     rng = np.random.default_rng(seed)
     time_s = np.arange(round(sum(seconds for _, seconds in script) * _FINE_HZ)) / _FINE_HZ

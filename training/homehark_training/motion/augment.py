@@ -62,6 +62,8 @@ def restless(take: Take, rng: Rng) -> Take:
     """Actors lie still afterwards; people roll, push and struggle."""
     count = len(take.acc)
     onset = _ramp(count, take.peak + rng.integers(10, 50), 25)
+    if rng.random() < 0.4:  # And they stagger first.
+        onset = onset + rng.uniform(0.3, 1) * (1 - _ramp(count, take.peak - 40, 25))
     take = turned(take, onset * _wander(count, rng.uniform(0.3, 0.8), rng) * rng.uniform(0.03, 0.22))
     return replace(
         take, acc=take.acc + onset * _wander(count, rng.uniform(0.02, 0.1), rng) * rng.uniform(0.1, 1)
@@ -74,7 +76,7 @@ def half_fallen(take: Take, rng: Rng) -> Take:
     after = unit(take.acc[min(take.peak + 50, len(take.acc) - 10) : take.peak + 150].mean(axis=0))
     tipped = float(angle(before, after))
     if rng.random() < 0.5:
-        undo = max(tipped - rng.uniform(0.75, 1.3), 0) * _ramp(len(take.acc), take.peak - 35, 50)
+        undo = max(tipped - rng.uniform(0.7, 1.25), 0) * _ramp(len(take.acc), take.peak - 35, 50)
     else:
         undo = (
             tipped
@@ -98,11 +100,13 @@ def let_go(carried: Take, rng: Rng) -> Take:
             size = max(round(flight * RATE_HZ), 1)
             air = np.hstack([rng.normal(0, 0.015 * spin**2 + 0.05, 3), rng.normal(0, spin, 3)])
             hit = np.hstack([knock * unit(rest + rng.normal(0, 6, 3)), rng.normal(0, spin + 0.1, 3)])
-            parts += [np.tile(air, (size, 1)), np.tile(hit, (rng.integers(1, 5), 1))]
+            parts += [np.tile(air, (size, 1)), np.tile(hit, (int(rng.integers(1, 5)), 1))]
             flight, knock = flight * rng.uniform(0.15, 0.45), GRAVITY_M_S2 + knock * rng.uniform(0.1, 0.5)
     else:
         rest = GRAVITY_M_S2 * unit(carried.acc[-5:].mean(axis=0) + rng.normal(0, 1, 3))
-        parts.append(np.tile(np.hstack([rest * rng.uniform(1.3, 3), np.zeros(3)]), (rng.integers(1, 4), 1)))
+        parts.append(
+            np.tile(np.hstack([rest * rng.uniform(1.3, 3), np.zeros(3)]), (int(rng.integers(1, 4)), 1))
+        )
     peak = sum(map(len, parts[:1]))
     ticks = np.arange(4 * RATE_HZ)[:, None]
     ringing = (
@@ -139,7 +143,7 @@ def through_device(take: Take, rng: Rng, *, pace: float) -> Samples:
     rotation = Rotation.from_rotvec(rng.normal(0, 3 if rng.random() < 0.4 else 0.1, 3)).as_matrix()
     if rng.random() < 0.5:
         rotation = rotation[[1, 0, 2]] * [[1], [-1], [1]] if take.placement != "wrist" else rotation
-    noise = rng.normal(size=values.shape) * rng.exponential(0.02)
+    noise = rng.normal(size=(len(values), 6)) * rng.exponential(0.02)
     acc = values[:, :3] @ rotation.T * rng.normal(1, 0.015, 3) + rng.normal(0, 0.1, 3) + noise[:, :3]
     gyro = values[:, 3:] @ rotation.T + rng.normal(0, 0.01, 3) + noise[:, 3:] / 3
     if rng.random() < 0.5:

@@ -36,13 +36,25 @@ class Recording:
     segments: tuple[Segment, ...]
 
 
+def sets(corpus: Path) -> list[str]:
+    """The names of a corpus's sets."""
+    try:
+        return list(dict.fromkeys(row["set"] for row in _rows(_motion(corpus) / "recordings.csv")))
+    except (OSError, KeyError, ValueError) as error:
+        raise HomeharkError(f"{corpus} is not a motion corpus: {error}") from error
+
+
 def load(corpus: Path, set_name: str) -> list[Recording]:
     """Every recording of one set, from a corpus folder or its `motion` folder."""
-    folder = corpus / "motion" if (corpus / "motion").is_dir() else corpus
+    folder = _motion(corpus)
     try:
         return _load(folder, set_name)
     except (OSError, KeyError, ValueError) as error:
         raise HomeharkError(f"{folder} does not hold the motion set {set_name}: {error}") from error
+
+
+def _motion(corpus: Path) -> Path:
+    return corpus / "motion" if (corpus / "motion").is_dir() else corpus
 
 
 def _load(folder: Path, set_name: str) -> list[Recording]:
@@ -87,6 +99,6 @@ def _load(folder: Path, set_name: str) -> list[Recording]:
     return recordings
 
 
-def _rows(path: Path, set_name: str) -> list[dict[str, str]]:
+def _rows(path: Path, set_name: str | None = None) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return [row for row in csv.DictReader(file) if row["set"] == set_name]
+        return [row for row in csv.DictReader(file) if set_name in (None, row["set"])]

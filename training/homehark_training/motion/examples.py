@@ -10,11 +10,13 @@ import numpy as np
 from homehark_features.activity import ActivityFeatures, impacts_of
 from homehark_features.activity.attitude import RATE_HZ, angle, length, unit
 from homehark_shared.arrays import Array, Floats
+from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.activity import ACTIVITIES, PLACEMENTS
 from homehark_shared.messages.motion import Samples
 from homehark_training.motion import augment
 from homehark_training.motion.augment import Rng
 from homehark_training.motion.takes import UNKNOWN, Take, change_of_posture
+from homehark_training.sound.progress import watched
 
 _WALKING = ACTIVITIES.index("walking")
 _GETTING_DOWN = ACTIVITIES.index("getting_down")
@@ -31,13 +33,12 @@ class Examples:
     """Indices into `PLACEMENTS`."""
     takes: Array
     """Indices into the takes that they came from."""
-    varied: Array
 
     def __getitem__(self, rows: Array) -> Self:
         return type(self)(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
 
-def _examples(features: Floats, labels: Array, index: int, placement: str, *, varied: bool) -> Examples:
+def _examples(features: Floats, labels: Array, index: int, placement: str) -> Examples:
     count = len(labels)
     return Examples(
         features=features,
@@ -45,11 +46,12 @@ def _examples(features: Floats, labels: Array, index: int, placement: str, *, va
         earlier=np.concatenate([[UNKNOWN], labels[:-1]]),
         placements=np.full(count, PLACEMENTS.index(placement)),
         takes=np.full(count, index),
-        varied=np.full(count, varied),
     )[labels != UNKNOWN]
 
 
 def _together(parts: list[Examples]) -> Examples:
+    if not parts:
+        raise HomeharkError("there is too little to learn from: no labelled recording from a known placement")
     return Examples(
         **{f.name: np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Examples)}
     )
@@ -82,13 +84,13 @@ def _tilt_between(walk: Take, take: Take) -> float:
 
 def step_examples(takes: Sequence[Take], rng: Rng) -> Examples:
     walks, parts = _Walks(takes), []
-    for index, original in enumerate(takes):
+    for index, original in enumerate(watched(takes, "Describing activities")):
         for take, varied in _step_variants(original, walks, rng):
             pace = rng.uniform(0.88, 1.2) if varied else 1.0
             samples = augment.through_device(take, rng, pace=pace) if varied else _as_recorded(take)
             vectors = ActivityFeatures(take.placement).push(samples)
             rows = np.minimum(np.round(vectors.time_s * RATE_HZ / pace).astype(int), len(take.labels) - 1)
-            parts.append(_examples(vectors.features, take.labels[rows], index, take.placement, varied=varied))
+            parts.append(_examples(vectors.features, take.labels[rows], index, take.placement))
     return _together(parts)
 
 
@@ -126,7 +128,7 @@ def _step_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Ta
 def impact_examples(takes: Sequence[Take], rng: Rng) -> Examples:
     """Labels are 1 for a fall's main impact and 0 for anything else; its lesser impacts are left out."""
     walks, parts = _Walks(takes), []
-    for index, original in enumerate(takes):
+    for index, original in enumerate(watched(takes, "Describing impacts")):
         for take, varied in _impact_variants(original, walks, rng):
             pace = rng.uniform(0.85, 1.3) if varied else 1.0
             impact_s, features = impacts_of(
@@ -139,7 +141,7 @@ def impact_examples(takes: Sequence[Take], rng: Rng) -> Examples:
                 off_s = impact_s - take.peak * pace / RATE_HZ
                 labels[off_s > -3] = UNKNOWN
                 labels[(np.abs(off_s) == np.abs(off_s).min()) & (np.abs(off_s) < 0.8)] = 1
-            parts.append(_examples(features, labels, index, take.placement, varied=varied))
+            parts.append(_examples(features, labels, index, take.placement))
     return _together(parts)
 
 
@@ -151,23 +153,7 @@ def _impact_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[
         take = replace(original, peak=peak)
         reach = (3.5 if take.fall else 4.5) * RATE_HZ
         take = augment.cut(take, take.peak - int(reach), take.peak + int(reach))
-        if rng.random() < 0.35:
-            take = augment.softened(take, rng)
-        if take.fall and take.placement != "wrist" and rng.random() < 0.25:
-            take = augment.half_fallen(take, rng)
-        if rng.random() < 0.3:
-            take = augment.restless(take, rng)
-        if rng.random() < 0.2 and (walk := walks.pick(take, rng)):
-            rest = augment.cut(take, take.peak - int(rng.integers(45, 100)), len(take.acc))
-            take = (
-                augment.joined(augment.cut(walk, 200, 350), rest) if _tilt_between(walk, rest) < 0.6 else take
-            )
-        if rng.random() < 0.35:
-            take = augment.cut(
-                take, take.peak - int(rng.integers(20, 150)), take.peak + int(rng.integers(40, 250))
-            )
-        if take.placement != "wrist" and rng.random() < 0.1:  # A "waist" phone may be in a pocket, or a bag.
-            take = replace(take, placement=PLACEMENTS[rng.integers(3)])
+        take = _unstaged(take, walks.pick(take, rng), rng)
         if len(take.acc) > RATE_HZ:
             yield take, True
     if not original.fall and len(original.acc) > 4 * RATE_HZ:
@@ -175,6 +161,29 @@ def _impact_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[
         yield augment.let_go(augment.cut(original, stop - 3 * RATE_HZ, stop), rng), True
         if rng.random() < 0.25:
             yield augment.shaken(augment.cut(original, stop - 3 * RATE_HZ, stop + 3 * RATE_HZ), rng), True
+
+
+def _unstaged(take: Take, walk: Take | None, rng: Rng) -> Take:
+    """Real falls tend to be soft, partial and restless all at once, so one draw sets how likely each is."""
+    chance = 0.7 if rng.random() < 0.3 else 0.22
+    if rng.random() < chance:
+        take = augment.softened(take, rng)
+    if take.fall and take.placement != "wrist" and rng.random() < chance:
+        take = augment.half_fallen(take, rng)
+    if rng.random() < chance:
+        take = augment.restless(take, rng)
+    if walk and rng.random() < (0.4 if take.placement == "pocket" else 0.2):
+        rest = augment.cut(take, take.peak - int(rng.integers(40, 100)), len(take.acc))
+        if _tilt_between(walk, rest) < 0.7:
+            take = augment.joined(augment.cut(walk, 200, 350), rest)
+    # A stream that stops just after a jolt is itself a bad sign, so falls are cut short oftener.
+    if rng.random() < (0.45 if take.fall else 0.25):
+        take = augment.cut(
+            take, take.peak - int(rng.integers(20, 170)), take.peak + int(rng.integers(40, 220))
+        )
+    if take.placement != "wrist" and rng.random() < 0.12:  # A phone "at the waist" may be in a pocket.
+        take = replace(take, placement=PLACEMENTS[rng.integers(3)])
+    return take
 
 
 def _suspects(take: Take, count: int, rng: Rng) -> list[int]:

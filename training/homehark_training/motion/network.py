@@ -19,6 +19,7 @@ from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.activity import ACTIVITIES
 
 Discretisation = Literal["quantile", "entropy"]
+DISCRETISATIONS: tuple[Discretisation, ...] = ("quantile", "entropy")
 ACTIVITY = "activity"
 STATES = 6
 MAX_PARENTS = 3
@@ -45,7 +46,7 @@ def cuts_of(values: Floats, labels: Array, how: Discretisation) -> Floats:
 class CooperHerskovits(K2):  # type: ignore[misc]
     """pgmpy's K2 score, counted with NumPy.
 
-    That is some 30 times faster, and pgmpy 1.1 adds a bonus for every combination of parents that never occurs.
+    That is far faster, and pgmpy 1.1 adds a bonus for every combination of parents that never occurs.
     """
 
     def __init__(self, table: pd.DataFrame, states: dict[str, list[int]]) -> None:
@@ -110,7 +111,7 @@ def _search(table: pd.DataFrame, required: list[tuple[str, str]], score: K2, rng
 
 
 def _pruned(graph: DAG, score: K2) -> list[tuple[str, str]]:
-    """The edges that matter to the activity's Markov blanket, once those from it that explain nothing are cut."""
+    """The activity's Markov blanket, once the edges from it that explain nothing are cut."""
     for name in list(graph.successors(ACTIVITY)):
         others = tuple(parent for parent in graph.get_parents(name) if parent != ACTIVITY)
         if score.local_score(name, others) > score.local_score(name, (ACTIVITY, *others)):

@@ -1,17 +1,20 @@
 """The four services' cores in a row, for one sensor's recording."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from homehark_capture.motion import MotionStream
 from homehark_capture.motion_units import LapseError
 from homehark_classify.activity import ActivityClassifier, load
 from homehark_features.activity import LAG_S, ActivityFeatures
 from homehark_notify.detect.activity import ActivityDetector
+from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.activity import ACTIVITIES, ActivityScores, ActivityVectors
 from homehark_shared.messages.motion import Samples
 from homehark_training.events import Event
@@ -21,7 +24,9 @@ log = logging.getLogger(__name__)
 _GAP_S = 1.0
 _PIECE = 20
 _PATIENCE = 6000
-"""Samples; a recording that is mostly refused for this long is in the wrong unit, not glitching."""
+"""After a lapse, samples are kept back until this many have been right."""
+_REFUSALS = 60
+"""Of about 2 s each: a recording that is wrong for so long before then is not merely glitching."""
 
 
 class MotionPipeline:
@@ -30,7 +35,7 @@ class MotionPipeline:
         self._model = load(household)
 
     def events(self, batches: Iterable[Samples]) -> Iterator[Event]:
-        """Falls and activities, each as it is decided, timed from the first sample. Each call is a new stream."""
+        """Falls and activities, each as it is decided, timed from the first sample of a fresh stream."""
         classifier = ActivityClassifier(self._placement, model=self._model)
         return detect(map(classifier.push, describe(self._placement, settle(batches))))
 
@@ -41,48 +46,60 @@ def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
     Some sensors change their range for a few seconds. As in the mesh, such a stretch is skipped and the rest
     is used; only a recording whose gravity is mostly wrong is refused.
     """
-    stream, origin_s = MotionStream(), None
-    waiting: list[Samples] = []
-    lapse, given, used = None, 0, 0
-
-    def released() -> Iterator[Samples | None]:
-        nonlocal stream, origin_s, lapse, given
-        for batch in batches:
-            if origin_s is None and len(known := batch.time_s[np.isfinite(batch.time_s)]):
-                origin_s = float(known[0])
-            before, given = copy(stream), given + len(batch.time_s)
-            try:
-                yield stream.push(batch)
-            except LapseError:
-                stream = before
-                for piece in _pieces(batch):
-                    try:
-                        yield stream.push(piece)
-                    except LapseError as error:
-                        lapse = lapse or error
-            if lapse and given > _PATIENCE and used < given / 3:
-                raise lapse from None
-        try:
-            yield stream.flush()
-        except LapseError as error:
-            lapse = lapse or error
-
-    for samples in filter(None, released()):
-        assert origin_s is not None
-        if not used and not 0 <= samples.time_s[0] - origin_s < 3600:
-            origin_s = float(samples.time_s[0])
-        used += len(samples.time_s)
-        waiting.append(
-            Samples(time_s=samples.time_s - origin_s, acc=samples.acc, gyro=samples.gyro, mag=samples.mag)
-        )
-        if not lapse or used > _PATIENCE:
+    intake, waiting = _Intake(), []
+    for samples in intake.released(batches):
+        waiting.append(samples)
+        if not intake.lapse or intake.used > _PATIENCE:
             yield from waiting
             waiting.clear()
-    if lapse and used < given / 3:
-        raise lapse
-    if lapse:
-        log.warning("skipped %d of %d samples: %s", given - used, given, lapse)
+    if intake.lapse and intake.used < intake.given / 3:
+        raise intake.lapse
+    if not intake.used:
+        raise HomeharkError("there are too few motion samples to tell anything")
+    if intake.lapse:
+        log.warning("skipped %d of %d samples: %s", intake.given - intake.used, intake.given, intake.lapse)
     yield from waiting
+
+
+class _Intake:
+    """A `MotionStream` that carries on past lapses of gravity, and counts what they cost."""
+
+    def __init__(self) -> None:
+        self.lapse: LapseError | None = None
+        self.given = self.used = self._refusals = 0
+        self._stream = MotionStream()
+        self._first_s = np.nan
+
+    def released(self, batches: Iterable[Samples]) -> Iterator[Samples]:
+        for batch in batches:
+            if not self.given and len(batch.time_s):
+                self._first_s = batch.time_s[0]
+            self.given += len(batch.time_s)
+            before = copy(self._stream)
+            try:
+                yield from self._timed(self._stream.push(batch))
+            except LapseError:  # Again in small pieces, so that only the wrong stretch is lost.
+                self._stream = before
+                for piece in _pieces(batch):
+                    yield from self._tried(partial(self._stream.push, piece))
+        yield from self._tried(self._stream.flush)
+
+    def _tried(self, release: Callable[[], Samples | None]) -> Iterator[Samples]:
+        try:
+            yield from self._timed(release())
+        except LapseError as error:
+            self.lapse = self.lapse or error
+            self._refusals += 1
+            if self._refusals > _REFUSALS and self.used < _PATIENCE:
+                raise self.lapse from None
+
+    def _timed(self, samples: Samples | None) -> Iterator[Samples]:
+        if samples:
+            # The file's first stamp, unless that one was out of order or wild.
+            if not self.used and not 0 <= samples.time_s[0] - self._first_s < 3600:
+                self._first_s = samples.time_s[0]
+            self.used += len(samples.time_s)
+            yield replace(samples, time_s=samples.time_s - self._first_s)
 
 
 def _pieces(batch: Samples) -> Iterator[Samples]:

@@ -17,7 +17,13 @@ from homehark_training.motion.corpus import Recording
 from homehark_training.motion.pipeline import settle
 
 UNKNOWN = -1
-_NEAREST = {"left_arm": "wrist", "right_arm": "wrist", "left_leg": "pocket", "right_leg": "pocket"}
+PLACEMENT_OF = {placement: placement for placement in PLACEMENTS} | {
+    "left_arm": "wrist",
+    "right_arm": "wrist",
+    "left_leg": "pocket",
+    "right_leg": "pocket",
+}
+"""A set's sensor to the nearest placement."""
 
 
 def _table(text: dict[str, str]) -> dict[str, str]:
@@ -51,8 +57,8 @@ _SCRIPTS = _table(
         "standing": "sisfall/D15 sisfall/D16 umafall/Bending umafall/Aplausing umafall/HandsUp "
         "umafall/MakingACall weda/D10 weda/D11",
         "lying": "sisfall/D14",
-        "standing getting_down sitting getting_up standing": "sisfall/D07 sisfall/D08 sisfall/D09 sisfall/D10 "
-        "umafall/Sitting_GettingUpOnAChair weda/D04",
+        "standing getting_down sitting getting_up standing": "sisfall/D07 sisfall/D08 sisfall/D09 "
+        "sisfall/D10 umafall/Sitting_GettingUpOnAChair weda/D04",
         "? getting_down lying getting_up sitting": "sisfall/D12 sisfall/D13",
         "standing getting_down lying getting_up ?": "umafall/LyingDown_OnABed",
         "? getting_down sitting": "sisfall/D11 mobifall/SCH mobifall/CSI",
@@ -92,7 +98,7 @@ def take_of(recording: Recording) -> Take:
     return Take(
         set=recording.set,
         subject=recording.subject,
-        placement=recording.sensor if recording.sensor in PLACEMENTS else _NEAREST[recording.sensor],
+        placement=PLACEMENT_OF[recording.sensor],
         acc=acc,
         gyro=values[:, 3:],
         labels=_around_fall(acc, peak, recording.sensor) if fall else _labels(recording, acc),
@@ -136,7 +142,8 @@ def _around_fall(acc: Floats, peak: int, sensor: str) -> Array:
 def _labels(recording: Recording, acc: Floats) -> Array:
     labels = np.full(len(acc), UNKNOWN, np.int8)
     for start_s, end_s, name in recording.segments:
-        labels[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)] = ACTIVITIES.index(SYNONYMS[name])
+        if name in SYNONYMS:
+            labels[round(start_s * RATE_HZ) : round(end_s * RATE_HZ)] = ACTIVITIES.index(SYNONYMS[name])
     if recording.segments:
         return _between_walks(labels, acc)
     known = SYNONYMS.get(recording.label) or _DONE_WHILE.get(recording.label, "")
@@ -149,7 +156,7 @@ def _labels(recording: Recording, acc: Floats) -> Array:
         labels[:] = ACTIVITIES.index(script[0])
         return labels
     movement = _movement(acc, 1.0)
-    active = movement > max(0.45, 0.45 * np.percentile(movement, 85))
+    active = movement > max(0.45, 0.45 * float(np.percentile(movement, 85)))
     if script[0] == "jumping":
         airborne = uniform_filter1d(length(acc), 7) < GRAVITY_M_S2 * (
             0.7 if recording.sensor == "wrist" else 0.45

@@ -30,11 +30,11 @@ class Perceptron:
         values = features @ first[:width] + (first[width + PLACEMENTS.index(placement)] + first[-1])
         for layer in self.layers[1:]:
             values = np.maximum(values, 0) @ layer[:-1] + layer[-1]
-        return values
+        return np.asarray(values)
 
 
 def with_evidence(logits: Floats, features: Floats) -> Floats:
-    """The network's inputs: the perceptron's first and second choice, the margin between them, the features."""
+    """The network's inputs: the perceptron's first and second choice, their margin, and the features."""
     ranks = np.argsort(-logits, axis=1)[:, :2]
     best, second = np.take_along_axis(logits, ranks, axis=1).T
     return np.column_stack([ranks.astype(np.float32), best - second, features])

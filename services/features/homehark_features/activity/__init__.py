@@ -17,6 +17,8 @@ LAG_S = 0.5
 _KEPT = 2 * impacts.REACH + 16
 _EDGE = 12
 """A stream is taken to have been still, before and after, at the mean of this many samples."""
+_FULL_SCALE = 250.0
+"""Beyond any sensor's range, so that one corrupt sample cannot swamp the running sums."""
 _CHUNK = 4096
 _NONE: Floats = np.empty(0)
 _NO_ROWS: Floats = np.empty((0, 0), np.float32)
@@ -128,7 +130,7 @@ def _columns(samples: Samples) -> Floats:
     values[:, :3] = samples.acc
     if samples.gyro is not None:
         values[:, 3:6], values[:, 6] = samples.gyro, 1
-    return values
+    return np.clip(values, -_FULL_SCALE, _FULL_SCALE)
 
 
 def _still(edge: Floats, count: int) -> Floats:

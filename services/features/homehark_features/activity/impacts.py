@@ -21,7 +21,7 @@ _WIDTHS = np.diff(_EDGES)
 
 
 def find(signal: Floats, start: int, stop: int) -> Array:
-    """The rows from `start` to `stop` where the acceleration is high, and the highest for 0.7 s either way."""
+    """The rows from `start` to `stop` where acceleration is high, and the highest for 0.7 s either way."""
     norm = length(signal[start - _ALONE - 1 : stop + _ALONE + 1, :3])
     # Rounded, so that a clipped plateau has the same first peak however the stream was cut.
     norm = np.round((norm[:-2] + norm[1:-1] + norm[2:]) / 3, 4)
@@ -29,7 +29,7 @@ def find(signal: Floats, start: int, stop: int) -> Array:
     high = np.flatnonzero((inner > _JOLT_M_S2) & (inner > norm[_ALONE - 1 : -_ALONE - 1]))
     if not len(high):
         return high
-    return high[sliding_window_view(norm, 2 * _ALONE + 1)[high].argmax(axis=1) == _ALONE] + start
+    return np.asarray(high[sliding_window_view(norm, 2 * _ALONE + 1)[high].argmax(axis=1) == _ALONE] + start)
 
 
 def describe(signal: Floats, steady: Floats, peaks: Array, seen: Floats) -> Floats:

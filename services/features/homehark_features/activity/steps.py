@@ -36,7 +36,7 @@ _BANDS_HZ = np.array([0.3, 0.9, 1.3, 1.7, 2.1, 2.5, 2.9, 3.6, 4.6, 6.0, 9.0])
 _SMOOTH = np.hanning(18)[1:-1] / np.hanning(18).sum()
 _TICKS_S = (np.arange(14) - 6.5) * 8 / RATE_HZ
 _RISE = -_TICKS_S * np.exp(-(_TICKS_S**2) / (2 * 0.45**2)) * 8 / RATE_HZ * 2
-"""Vertical acceleration to about the height gained a second ago. Odd, so bias cancels; smooth, so paces do."""
+"""Vertical acceleration to how fast the body rose a second ago. Odd, so bias cancels; smooth, so paces do."""
 
 
 def describe(
@@ -65,7 +65,7 @@ def describe(
     sway = fine - mean[:, None]
     movement = np.sqrt(dot(sway, sway).mean(axis=1))
     gravity = unit(mean)
-    rise_m = length(block_means(acc, 8, 14)) @ _RISE
+    rise = length(block_means(acc, 8, 14)) @ _RISE
 
     power = {count: _power(norm[:, -count:]) for count in (32, 64, 128, 256)}
     regularity, lag_s = _regularity(norm[:, -128:])
@@ -127,7 +127,7 @@ def describe(
         regularity,
         lag_s,
         _log(movement),
-        np.arcsinh(10 * rise_m),
+        np.arcsinh(10 * rise),
         recent.min(axis=1),
         _log(recent.max(axis=1)),
         np.clip(5 - norm[:, -128:], 0, None).reshape(-1, 4, 32).mean(axis=2),
@@ -145,7 +145,7 @@ def describe(
 
 def _log(values: Floats) -> Floats:
     """The offset hides the differences between quiet sensors."""
-    return np.log(values + 0.03)
+    return np.asarray(np.log(values + 0.03))
 
 
 def _power(windows: Floats) -> Floats:
