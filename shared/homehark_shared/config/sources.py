@@ -45,6 +45,8 @@ class Stream(Section):
     """Taken letter for letter, whereas `%40` in the URL means `@`."""
     audio_only: bool = False
     """Spares the video's bandwidth, but UniFi and Tapo cameras then send nothing."""
+    connect_s: float = Field(default=5, ge=1, le=60)
+    """Raise it for a camera that starts its stream only when asked. Recovery from a hang takes as long."""
     verify_tls: bool = True
     ca_file: LocalPath | None = None
 

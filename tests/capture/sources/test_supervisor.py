@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from homehark_capture.sources import stream, supervisor, threaded
+from homehark_capture.sources import supervisor, threaded
 from homehark_capture.sources.supervisor import Stalled, Trouble, supervised
 from homehark_shared.errors import HomeharkError
 
@@ -57,7 +57,7 @@ async def test_a_source_that_fails_just_after_each_start_is_not_hammered(clock):
 
 
 async def test_an_attempt_that_hung_is_not_waited_for_twice(clock):
-    assert await pauses_s(clock, [(0, stream.OPEN_S)] * 6) == [0] * 6
+    assert await pauses_s(clock, [(0, 5)] * 6) == [0] * 6
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ async def test_a_reader_thread_that_is_stuck_does_not_pass_for_a_quiet_room(monk
         yield "sound"
         stop.wait()
 
-    monkeypatch.setattr(threaded, "NEXT_WITHIN_S", 0.05)
-    feed = threaded.on_a_thread(record)
+    monkeypatch.setattr(threaded, "STUCK_S", 0.05)
+    feed = threaded.on_a_thread(record, opening_s=60)
     assert await anext(feed) == "sound"
     with pytest.raises(Stalled):
         await anext(feed)

@@ -21,7 +21,6 @@ from homehark_capture.sources.threaded import on_a_thread
 from homehark_shared.config.sources import Stream
 from homehark_shared.errors import HomeharkError
 
-OPEN_S = 7.0
 STALL_S = 4.0
 DRAIN_EVERY_S = 0.5
 MAX_PACKETS = 1000
@@ -38,7 +37,7 @@ _CAUSES: dict[type[av.FFmpegError], str] = {
 
 
 def sound(source: Stream) -> Feed[Chunk]:
-    return on_a_thread(partial(_record, source))
+    return on_a_thread(partial(_record, source), opening_s=2 * source.connect_s)
 
 
 def _record(source: Stream, stop: threading.Event) -> Iterator[Chunk]:
@@ -60,6 +59,7 @@ def _connect(source: Stream) -> InputContainer:
         "rtsp_transport": "tcp",
         "analyzeduration": "500000",
         "fpsprobesize": "0",
+        "max_probe_packets": "1",  # Or a WAV stream is searched for seconds for hidden codecs.
         "tls_verify": str(int(source.verify_tls)),
     }
     if source.audio_only:
@@ -69,7 +69,9 @@ def _connect(source: Stream) -> InputContainer:
     if ca_file := source.ca_file or ssl.get_default_verify_paths().cafile:
         options["ca_file"] = str(ca_file)
     url = source.escaped_url()
-    return av.open(url, container_options=options, timeout=(OPEN_S, STALL_S), metadata_errors="ignore")
+    return av.open(
+        url, container_options=options, timeout=(source.connect_s, STALL_S), metadata_errors="ignore"
+    )
 
 
 def _explain(error: av.FFmpegError, source: Stream) -> str:

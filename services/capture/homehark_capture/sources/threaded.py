@@ -10,11 +10,13 @@ from homehark_capture.sources.supervisor import Feed, Stalled
 
 MAX_QUEUED = 20
 RELEASE_S = 1.0
-FIRST_WITHIN_S, NEXT_WITHIN_S = 20.0, 7.0
-"""Longer than the sources' own timeouts: these are for a thread that is stuck where none applies."""
+STUCK_S = 7.0
+"""Longer than the sources' own timeouts: this is for a thread that is stuck where none applies."""
 
 
-async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> Feed[Chunk]:
+async def on_a_thread(
+    record: Callable[[threading.Event], Iterator[Chunk]], opening_s: float = 0
+) -> Feed[Chunk]:
     """`record` goes on until it fails, or until the event that it is given is set."""
     loop = asyncio.get_running_loop()
     handed: asyncio.Queue[Chunk | Exception] = asyncio.Queue()
@@ -36,7 +38,7 @@ async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> F
 
     threading.Thread(target=work, name="source", daemon=True).start()
     try:
-        within_s = FIRST_WITHIN_S
+        within_s = opening_s + STUCK_S
         while True:
             try:
                 async with asyncio.timeout(within_s):
@@ -45,7 +47,7 @@ async def on_a_thread(record: Callable[[threading.Event], Iterator[Chunk]]) -> F
                 raise Stalled("the device sends no sound, and reading it is stuck") from None
             if isinstance(item, Exception):
                 raise item
-            within_s = NEXT_WITHIN_S
+            within_s = STUCK_S
             yield item
     finally:
         stop.set()
