@@ -19,6 +19,7 @@ from homehark_training.sound.scenes import EVERYDAY, Part, Scene
 
 DEFAULT_THRESHOLD = 0.5
 SAME_EVENT_S = 30
+FALL_WITHIN_S = 4
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,13 @@ class Trial:
         return "," not in self.condition
 
     def over(self, kind: Kind | None, threshold: float) -> list[Alert]:
+        """The alerts at a threshold. One before the scene's event, or long after a fall, did not find it."""
+        until_s = self.onset_s + FALL_WITHIN_S if self.kind == "fall" else math.inf
         return [
-            it for it in self.alerts if it.detection.kind == kind and it.detection.confidence >= threshold
+            alert
+            for alert in self.alerts
+            if alert.detection.kind == kind and alert.detection.confidence >= threshold
+            if self.onset_s <= alert.at_s <= until_s
         ]
 
     def false_events(self, kind: Kind, threshold: float) -> list[Alert]:

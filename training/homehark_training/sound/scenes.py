@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy import signal
 
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.envelope import Kind
@@ -95,7 +96,8 @@ def _cry_scenes(
 
 def _fall_scene(clip: Clip, rng: np.random.Generator) -> Scene:
     fall = clip.read()
-    onset_s, seconds = _onset_s(fall, 1), len(fall) / RATE_HZ
+    # A body lands with more bass than the talk and clatter around it.
+    onset_s, seconds = _onset_s(signal.lfilter([1], [1, -0.95], fall), 1), len(fall) / RATE_HZ
     if seconds > RECORDING_S:
         parts = [Part(clip, 0, seconds)]
         return Scene(condition="fall as recorded", kind="fall", parts=parts, samples=fall, onset_s=onset_s)

@@ -1,5 +1,6 @@
 """Sound scores to falls and cries. What is found does not depend on the order in which frames arrive."""
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
@@ -13,6 +14,7 @@ IMPACT_S = 0.8
 """Where a fall's impact lies in the window that shows it best."""
 KEPT_FRAMES = 2 * int(RESEND_FOR_S / FRAME_EVERY_S)
 JITTER_S = 0.25
+SURE = 0.999
 
 
 def threshold(sensitivity: float) -> float:
@@ -39,7 +41,7 @@ class SoundDetector:
             found.append(_detection("fall", [scores], confidence))
         if "cry" in least:
             for run in self._runs_with(scores):
-                confidence = fmean(score for frame in run for score in frame.scores["cry"])
+                confidence = _pooled([score for frame in run for score in frame.scores["cry"]])
                 if confidence >= least["cry"]:
                     found.append(_detection("cry", run, confidence))
         return found
@@ -54,6 +56,13 @@ class SoundDetector:
         }
         runs = [range(first, first + CRY_FRAMES) for first in range(1 - CRY_FRAMES, 1)]
         return [[near[place] for place in run] for run in runs if all(place in near for place in run)]
+
+
+def _pooled(scores: Sequence[float]) -> float:
+    """The score at the mean of the log-odds, none of which may count for more than `SURE`."""
+    tempered = (min(max(score, 1 - SURE), SURE) for score in scores)
+    log_odds = fmean(math.log(score / (1 - score)) for score in tempered)
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _detection(kind: Kind, frames: Sequence[SoundScores], confidence: float) -> Detection:

@@ -2,16 +2,19 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from homehark_features.sound.network import BANDS
 from homehark_training.sound.network.layers import Student
-from homehark_training.sound.network.lessons import Lessons
+from homehark_training.sound.network.lessons import Lessons, Source
 from homehark_training.sound.network.takes import FRAME_STEPS
+from homehark_training.sound.progress import watched
+from homehark_training.sound.yamnet import CLASSES
 
 BATCH = 64
 MIMIC_WEIGHT = 0.06
@@ -26,28 +29,42 @@ def new_student(seed: int) -> Student:
     return Student()
 
 
-def fit(student: Student, lessons: Lessons, steps: int, watched: Iterable[int]) -> None:
-    student.train().to(memory_format=torch.channels_last)
-    matrices = [weights for weights in student.embedder.parameters() if weights.ndim > 1]
-    rest = [weights for weights in student.parameters() if all(weights is not other for other in matrices)]
+def fit(student: Student, sources: Sequence[Source], steps: int, rng: np.random.Generator) -> None:
+    student.train()
+    student.wide.to(memory_format=torch.channels_last)
+    _descend([student.wide], Lessons(sources, rng), steps)
+    _descend(student.thuds, Lessons(sources, rng, falls_only=True), steps // 2 + 1)
+    student.eval()
+
+
+def _descend(towers: Sequence[nn.Module], lessons: Lessons, steps: int) -> None:
+    """The towers see the same lessons, and each answers for itself."""
+    matrices, rest = list[Tensor](), list[Tensor]()
+    for tower in towers:
+        for name, weights in tower.named_parameters():
+            (matrices if weights.ndim > 1 and not name.startswith("head") else rest).append(weights)
     momenta = [torch.zeros_like(weights) for weights in matrices]
     adam = torch.optim.AdamW(rest, ADAM_RATE, fused=True)
-    for step in watched:
-        pace = min((step + 1) / 50, 1, (1 - step / steps) / 0.7)
+    for step in watched(range(steps), "Training"):
         lesson = lessons.draw(BATCH)
-        truth, trust, taught = map(torch.from_numpy, (lesson.truth, lesson.trust, lesson.taught))
-        with torch.autocast("cpu", torch.bfloat16, enabled=FAST is torch.bfloat16):
-            logits, mimicked = student(torch.from_numpy(lesson.mel))
-        loss = cross_entropy(logits, truth * 0.99 + 0.001, trust, reduction="sum")
-        loss += MIMIC_WEIGHT * cross_entropy(mimicked, taught**0.7, reduction="sum")
-        student.zero_grad()
-        (loss / BATCH).backward()
+        mel = torch.from_numpy(lesson.mel).float()
+        # A tower answers for the first few of these: fall, cry, then each of YAMNet's classes.
+        truth = torch.from_numpy(np.concatenate([lesson.truth * 0.99 + 0.001, lesson.taught**0.7], 2))
+        trust = nn.functional.pad(torch.from_numpy(lesson.trust), (0, CLASSES), value=MIMIC_WEIGHT)
+        for tower in towers:
+            with torch.autocast("cpu", torch.bfloat16, enabled=FAST is torch.bfloat16):
+                logits = tower.head(tower(mel)).float()
+            tasks = logits.shape[2]
+            tower.zero_grad()
+            (
+                cross_entropy(logits, truth[..., :tasks], trust[..., :tasks], reduction="sum") / BATCH
+            ).backward()
+        lessons.remember(lesson, logits[..., :2].detach().sigmoid().numpy())
+        pace = min((step + 1) / 50, 1, (1 - step / steps) / 0.7)
         adam.param_groups[0]["lr"] = ADAM_RATE * pace
         adam.step()
         for weights, momentum in zip(matrices, momenta, strict=True):
             _muon_step(weights, momentum, MATRIX_RATE * pace)
-        lessons.remember(lesson, logits.detach().sigmoid().numpy())
-    student.eval()
 
 
 def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
@@ -62,11 +79,11 @@ def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
 
 
 def export(student: Student) -> bytes:
-    """The embedder as ONNX, for one frame."""
+    """The towers without their heads, as ONNX, for one frame."""
     onnx = io.BytesIO()
     example = torch.zeros(1, FRAME_STEPS, BANDS, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            student.embedder, example, onnx, input_names=["mel"], output_names=["embeddings"], dynamo=False
+            student, example, onnx, input_names=["mel"], output_names=["embeddings"], dynamo=False
         )
     return onnx.getvalue()

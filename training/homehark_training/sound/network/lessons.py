@@ -26,7 +26,8 @@ TAKES = {
     "voiced": (12, (0.6, 1.7)),
 }
 """How many takes of a clip, between which speeds. Voices at strange pitches stand in for unheard animals."""
-SHARES = {"fall": 0.14, "cry": 0.22, "other": 0.64}
+SHARES = {"fall": 0.11, "cry": 0.25, "other": 0.64}
+FALL_SHARES = {"fall": 0.25, "cry": 0.02, "other": 0.73}
 FALL, CRY = 0, 1
 
 
@@ -102,9 +103,11 @@ def _verdict(scores: Floats) -> str:
 class Lessons:
     """Endless mixtures. A spot is a moment of a clip; those that fool the network are drawn more often."""
 
-    def __init__(self, sources: Sequence[Source], rng: np.random.Generator) -> None:
+    def __init__(self, sources: Sequence[Source], rng: np.random.Generator, falls_only: bool = False) -> None:
         self._rng = rng
-        self._mixer = Mixer(rng)
+        self._shares = FALL_SHARES if falls_only else SHARES
+        # Without its bass, or much recoloured, a fall is any clatter.
+        self._mixer = Mixer(rng, 0.9, 150) if falls_only else Mixer(rng, 2, 600)
         self._spots = [(source, tick) for source in sources for tick in range(len(source.audible))]
         groups = Counter(source.clip.group for source in sources)
         # One baby with many clips must not speak for all babies.
@@ -125,8 +128,9 @@ class Lessons:
         urgency = self._worth * (0.03 + self._fooled.clip(max=0.5))
         spots = np.concatenate(
             [
-                self._pick(label, urgency if label == "other" else self._worth, round(SHARES[label] * count))
-                for label in self._pools
+                self._pick(label, urgency if label == "other" else self._worth, round(share * count))
+                for label, share in self._shares.items()
+                if label in self._pools
             ]
         )
         count = len(spots)
@@ -145,7 +149,7 @@ class Lessons:
 
     def remember(self, lesson: Lesson, scores: Floats) -> None:
         """Note how far each spot fooled the network."""
-        wrong = (scores * (1 - lesson.truth)).max(axis=(1, 2))
+        wrong = (scores * (1 - lesson.truth[..., : scores.shape[2]])).max(axis=(1, 2))
         self._fooled[lesson.spots] = 0.7 * self._fooled[lesson.spots] + 0.3 * wrong
 
     def _pick(self, label: str, weights: Floats, count: int) -> Array:

@@ -14,8 +14,8 @@ CENTRES_HZ = np.geomspace(700 + LOW_HZ, 700 + HIGH_HZ, BANDS + 2)[1:-1] - 700
 
 
 class Mixer:
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
+    def __init__(self, rng: np.random.Generator, colour_db: float, highest_cut_hz: float) -> None:
+        self._rng, self._colour_db, self._highest_cut_hz = rng, colour_db, highest_cut_hz
         one, other = (rooms.noise(120 * RATE_HZ, LEVEL_DBFS, rng) for _ in range(2))
         self._white, power = mel_power(one), mel_power(other)
         # Two sounds do not add as powers alone: their phases interfere, as those of two noises do.
@@ -24,10 +24,10 @@ class Mixer:
     def mix(self, front: Array, behind: Array, behind_db: Floats, noise_db: Floats) -> Array:
         """(frames, steps, bands) bytes: `front` over `behind`, in a noisy room, through some microphone."""
         rng, count = self._rng, len(front)
-        power = POWER[front] * self._colour(count, 2)
-        power = self._add(power, POWER[behind] * self._colour(count, 2) * _gain(behind_db))
+        power = POWER[front] * self._colour(count, self._colour_db)
+        power = self._add(power, POWER[behind] * self._colour(count, self._colour_db) * _gain(behind_db))
         power = self._add(power, self._noise(count) * _gain(noise_db))
-        power *= self._colour(count, 2) * self._band_limits(count)
+        power *= self._colour(count, self._colour_db) * self._band_limits(count)
         power += self._excerpts(self._white, count) * _gain(rng.uniform(-75, -35, count))
         # A stream starts and ends in digital silence.
         edges = (rng.random((count, 1)) < 0.08) & ~front.any(axis=2)
@@ -63,7 +63,8 @@ class Mixer:
 
     def _band_limits(self, count: int) -> Floats:
         rng, shape = self._rng, (count, 1, 1)
-        low_hz = np.where(rng.random(shape) < 0.3, 50 * 12 ** rng.random(shape), 15)
+        cut_hz = np.exp(rng.uniform(np.log(40), np.log(self._highest_cut_hz), shape))
+        low_hz = np.where(rng.random(shape) < 0.35, cut_hz, 15)
         high_hz = np.where(rng.random(shape) < 0.3, rng.uniform(2600, 4000, shape), 8000)
         high_pass = 1 + (low_hz / CENTRES_HZ) ** rng.uniform(2, 8, shape)
         gains: Floats = (1 / high_pass / (1 + (CENTRES_HZ / high_hz) ** 30)).astype(np.float32)

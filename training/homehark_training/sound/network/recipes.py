@@ -72,19 +72,18 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         if not is_held_out(clip)
     ]
 
-    def learn(student: "Student", taught: Sequence[Source], title: str) -> Network:
-        lessons = Lessons(taught, np.random.default_rng([seed, len(taught)]))
-        fit.fit(student, lessons, steps, watched(range(steps), title))
-        embedder = fit.export(student)
-        weights, biases = student.head.weight.numpy(force=True).T, student.head.bias.numpy(force=True)
-        learned = [source.clip for source in taught]
-        return embedder, heads.new_head(weights, biases, load_embedder(embedder, out), lessons, learned)
+    def learn(student: "Student", taught: Sequence[Source], steps: int) -> Network:
+        rng = np.random.default_rng([seed, len(taught)])
+        fit.fit(student, taught, steps, rng)
+        embedder, learned = fit.export(student), [source.clip for source in taught]
+        embed = load_embedder(embedder, out)
+        return embedder, heads.new_head(*student.head(), embed, Lessons(taught, rng), learned)
 
     networks = []
-    for fold, tested in enumerate(in_folds(clips), 1):
+    for tested in in_folds(clips):
         student = fit.new_student(seed)
-        networks.append(learn(student, _without(sources, tested), f"Training fold {fold}"))
-    embedder, head = learn(student, sources, "Training on all folds")
+        networks.append(learn(student, _without(sources, tested), steps))
+    embedder, head = learn(student, sources, 2 * steps)
     responses = measured_responses(data)
     margins, trials, scores = scoring.cross_validate(networks, clips, responses, seed)
     head = head._replace(margins=margins)
@@ -103,7 +102,7 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         summary="Falls and baby cries from log-mel: a convolutional network, taught in part by YAMNet.",
         data=[
             *credit_lines(source.clip for source in sources),
-            "YAMNet, Google; Apache-2.0: soft labels, and the only labels of unverified clips (model-labelled)",
+            "YAMNet, Google; Apache-2.0: soft labels, and the labels of unverified clips (model-labelled)",
         ],
         split=split,
         scores={**scores, "held_out": sorted(names)},
@@ -131,6 +130,6 @@ def _checked(clips: list[Clip]) -> list[Clip]:
     for label in sorted(labels - {"unverified"}):
         if sum(any(clip.label == label for clip in fold) for fold in in_folds(clips)) < 2:
             raise HomeharkError(
-                f"the {label} clips are of too few groups to learn from some and score the rest"
+                f"the {label} clips must come from two groups or more (babies, rooms or days)"
             )
     return clips

@@ -78,7 +78,7 @@ def margins_for(trials: Sequence[Trial]) -> Floats:
 def cross_validate(
     networks: Sequence[Network], clips: Sequence[Clip], responses: Sequence[Floats], seed: int
 ) -> tuple[Floats, list[Trial], dict[str, str]]:
-    """Margins for a network of all folds, and the folds' trials and figures, each at margins from the others."""
+    """Margins for a network of all folds; and trials and figures, each fold's at the others' margins."""
     folds = in_folds(clips)
     raw = []
     for network, tested in zip(networks, folds, strict=True):
