@@ -106,7 +106,10 @@ def test_a_fall_comes_first_is_answered_and_shows_its_evidence(page, look, runni
     expect(page.get_by_role("button", name="A real fall")).to_have_attribute("aria-pressed", "true")
     assert len(list(running.mesh.data_dir.glob("labelled/sounds/fall/*/*.wav"))) == 1
     press(page, "Not a fall")
-    expect(page.get_by_text("too like a real fall to be ignored safely")).to_be_visible()
+    expect(page.get_by_text(re.compile("too like a real fall|are now ignored"))).to_be_visible()
+    assert len(list(running.mesh.data_dir.glob("labelled/sounds/other/*/*.wav"))) == 1
+    press(page, "A real fall")
+    wait_for(lambda: [one["room"] for one in running.api("templates").json()] == ["porch"])
 
 
 def test_a_template_can_be_heard_and_removed(page, running):

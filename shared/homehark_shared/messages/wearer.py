@@ -1,5 +1,7 @@
 """All that features and classify make of one `MotionFrame`."""
 
+from msgspec import field
+
 from homehark_shared.messages.actions import ActionScores, ActionVectors
 from homehark_shared.messages.activity import ActivityScores, ActivityVectors
 from homehark_shared.messages.envelope import Message, Stamp
@@ -9,7 +11,7 @@ from homehark_shared.messages.motion import Placement
 class Worn(Message, kw_only=True):
     stamp: Stamp
     placement: Placement
-    faults: list[str] = []
+    faults: list[str] = field(default_factory=list)
     """What failed on this frame, so that the failure does not pass for calm."""
 
 
