@@ -51,7 +51,10 @@ def measure(clips: list[Clip], rooms: int, options: argparse.Namespace) -> None:
         server = stack.enter_context(RtspServer(folder / "rtsp"))
         cameras = [stack.enter_context(server.camera(f"room{n}", codec=options.codec)) for n in range(rooms)]
         urls = [camera.url for camera in cameras]
-        config = {"mqtt": broker.settings(), "rooms": [{"name": url[-6:], "source": url} for url in urls]}
+        config = {
+            "mqtt": broker.settings(),
+            "rooms": [{"name": f"Room {n}", "source": url} for n, url in enumerate(urls)],
+        }
         homehark = Mesh(folder / "home", config).start("run")["run"]
         stack.callback(homehark.kill)
         peer = stack.enter_context(
