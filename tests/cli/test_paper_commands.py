@@ -10,6 +10,7 @@ from homehark_classify.store import locate, read_card
 from homehark_features.sound import extract
 from homehark_shared.errors import HomeharkError
 from homehark_training.papers.cries import find_cries
+from homehark_training.papers.staging import clips_for
 from homehark_training.sound.pipeline import SoundPipeline
 from tests.training.paper_sounds import clank, in_room, pcm, rustle, thud, wail, write
 
@@ -55,13 +56,20 @@ def test_a_detector_trained_on_a_folder_per_label_finds_its_sound_in_a_room(
 
 def test_droghini_learns_from_one_loose_recording_of_ordinary_sound(homehark, tmp_path, rng):
     write(tmp_path / "home/evening.wav", np.concatenate([in_room(rng, rustle(rng)) for _ in range(40)]))
-    homehark("train droghini home")
+    assert "nothing shows that this model would hear one" in homehark("train droghini home")
     models = tmp_path / "homehark-data/models"
     assert "Half of the time" in read_card(models / "droghini").split
     assert heard(models, "fall", "droghini", in_room(rng, thud(rng))) == ["fall"]
     assert heard(models, "fall", "droghini", in_room(rng, rustle(rng))) == []
     with pytest.raises(HomeharkError, match="trained on every group"):
         homehark("evaluate droghini home")
+
+
+def test_a_folder_of_falls_is_never_taken_for_ordinary_sound(tmp_path, rng):
+    for name in ("Falls/a.wav", "kitchen/a.wav", "loose.wav"):
+        write(tmp_path / name, thud(rng))
+    labels = {clip.path.parent.name: clip.label for clip in clips_for("fall", tmp_path, loose=True)}
+    assert labels == {"Falls": "fall", "kitchen": "other", tmp_path.name: "other"}
 
 
 def test_a_silent_recording_is_too_little_to_learn_from(homehark, tmp_path):

@@ -31,7 +31,7 @@ SPLIT = (
 def train(method: Method, data: Path, out: Path, report: Path, seed: int) -> dict[str, str]:
     """Write the model, and return its figures on the share that it never saw."""
     kind = KINDS[method]
-    clips = clips_for(kind, data)
+    clips = clips_for(kind, data, loose=method == "droghini")
     if method == "droghini":
         # Of a corpus, only the paper's kinds of ordinary sound: beside everything else, no fall is odd.
         clips = [clip for clip in clips if role(clip) in ("fall", "other")]
@@ -61,7 +61,7 @@ def train(method: Method, data: Path, out: Path, report: Path, seed: int) -> dic
 def evaluate(method: Method, data: Path, models: Path, report: Path, seed: int) -> dict[str, str]:
     """The figures of the model in use, through the whole streaming path."""
     kind = KINDS[method]
-    clips = clips_for(kind, data)
+    clips = clips_for(kind, data, loose=method == "droghini")
     unseen = Seen.load(locate(method, models)).strangers(clips)
     scenes = Share(unseen, _rooms(method, clips, data)).scenes("Testing", seed)
     trials = play(scenes, listener(SoundPipeline(models, {kind: method}).scores))
@@ -78,4 +78,7 @@ def _rooms(method: Method, clips: Sequence[Clip], data: Path) -> list[Floats] | 
 
 def _report(path: Path, method: Method, how: str, trials: Sequence[Trial]) -> dict[str, str]:
     write_report(path, method.replace("_", " "), how, trials, [KINDS[method]])
-    return figures(trials, [KINDS[method]])
+    found = figures(trials, [KINDS[method]])
+    if not any(trial.kind for trial in trials):
+        found[KINDS[method]] = "none was given, so nothing shows that this model would hear one"
+    return found

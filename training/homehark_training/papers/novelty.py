@@ -43,5 +43,5 @@ def crossing(distances: Floats, falls: Array) -> float:
 
 def two_in_a_row(abnormal: Array) -> Array:
     """Popescu and Mahnot's rule: (events, windows) to a mask of the falls."""
-    falls: Array = (abnormal[:, 1:] & abnormal[:, :-1]).any(axis=1)
+    falls: Array = np.any(abnormal[:, 1:] & abnormal[:, :-1], axis=1)
     return falls

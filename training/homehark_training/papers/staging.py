@@ -18,6 +18,8 @@ from homehark_training.sound.scenes import EVERYDAY, Part, Scene, scenes
 SHARES = 4
 """Two to fit on, one to test on and one to choose the threshold."""
 LONGEST_SCENE_S = 300
+SPELLINGS = {"fall": ("fall", "falls", "falling"), "cry": ("cry", "cries", "crying")}
+"""A folder of `falls` must not be learnt as ordinary sound."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,10 @@ class Share:
             sound = clip.read()
             if clip.label == "fall":
                 parts = [Part(clip, 0, len(sound) / RATE_HZ)]
-                yield Scene(condition="fall as recorded", kind="fall", parts=parts, samples=sound)
+                onset_s = abs(sound).argmax() / RATE_HZ
+                yield Scene(
+                    condition="fall as recorded", kind="fall", parts=parts, samples=sound, onset_s=onset_s
+                )
                 continue
             span = range(len(sound))
             if self.quarter is not None:
@@ -63,24 +68,25 @@ class Share:
                 yield Scene(condition=EVERYDAY, kind=None, parts=parts, samples=piece)
 
 
-def clips_for(kind: Kind, data: Path) -> list[Clip]:
-    """Whatever is not the kind to find is ordinary, as are recordings that lie loose in the folder."""
-    files = sorted(data.iterdir()) if data.is_dir() else [data]
-    loose = [
-        Clip(path=path, label="other", group=path.name)
-        for path in files
-        if path.is_file()
-        and path.suffix.lower() not in {*NOT_SOUND, ".tsv"}
-        and not path.name.startswith(".")
-    ]
-    if (data / "clips.csv").exists() or not loose:
-        clips = find_clips(data)
-    else:
-        clips = loose + (find_clips(data) if any(path.is_dir() for path in files) else [])
+def clips_for(kind: Kind, data: Path, loose: bool) -> list[Clip]:
+    """Whatever is not the kind to find is ordinary. With `loose`, so are files outside any folder."""
+    unlabelled = _loose(data) if loose else []
+    nested = data.is_dir() and any(path.is_file() for path in data.glob("[!.]*/**/[!.]*"))
+    clips = unlabelled + (find_clips(data) if nested or not unlabelled else [])
     return [
-        replace(clip, label=kind if clip.label == kind else "other")
+        replace(clip, label=kind if clip.label in SPELLINGS[kind] else "other")
         for clip in clips
         if clip.label != "unverified"
+    ]
+
+
+def _loose(data: Path) -> list[Clip]:
+    if (data / "clips.csv").exists():
+        return []
+    return [
+        Clip(path=path, label="other", group=path.name)
+        for path in (sorted(data.glob("[!.]*")) if data.is_dir() else [data])
+        if path.is_file() and path.suffix.lower() not in {*NOT_SOUND, ".tsv"}
     ]
 
 
