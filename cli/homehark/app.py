@@ -8,7 +8,7 @@ from importlib import import_module
 import typer
 
 from homehark import models
-from homehark.commands import analyze, demo, doctor, history, init, record, run, tap
+from homehark.commands import analyze, backup, demo, doctor, history, init, record, run, tap
 from homehark_shared.errors import HomeharkError
 
 app = typer.Typer(
@@ -27,12 +27,15 @@ for command in (
     record.record,
     history.history,
     tap.tap,
+    backup.backup,
+    backup.restore,
 ):
     app.command()(command)
 
 for service, summary in run.SERVICES.items():
     app.command(service, help=summary, rich_help_panel="One service at a time")(run.only(service))
 app.command(rich_help_panel="One service at a time")(run.dashboard)
+app.command(hidden=True)(run.app)
 
 for verb, summary in [("train", "Fit a model."), ("evaluate", "Score a model on data that it has not seen.")]:
     group = typer.Typer(help=summary, no_args_is_help=True)

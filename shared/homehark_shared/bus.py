@@ -5,9 +5,11 @@ import logging
 import secrets
 import socket
 import ssl
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 import aiomqtt
 from paho.mqtt.matcher import MQTTMatcher
@@ -77,9 +79,11 @@ class Bus:
 
     def __init__(self, mqtt: Mqtt, seal: Seal, service: str, *, status_topic: str | None = None) -> None:
         self.topics = Topics(mqtt.prefix)
+        self.counts = dict.fromkeys(["received", "refused", "failed", "sent", "dropped"], 0)
+        self.handling_s = 0.0
         self._mqtt = mqtt
         self._seal = seal
-        self._service = service
+        self.service = service
         self._will = aiomqtt.Will(status_topic, "offline", qos=1, retain=True) if status_topic else None
         self._log = logging.getLogger(f"homehark.{service}")
         self._routes: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
@@ -107,7 +111,7 @@ class Bus:
 
     def on_plain(self, topic: str, handler: Handler, *, shared: bool = False) -> Callable[[], None]:
         """Hear raw messages until the returned function is called."""
-        asked = f"$share/{self._service}/{topic}" if shared and self._mqtt.replicas else topic
+        asked = f"$share/{self.service}/{topic}" if shared and self._mqtt.replicas else topic
         if asked not in self._handlers:
             self._routes[topic] = self._handlers[asked] = []
             self._enqueue(lambda client: client.subscribe(asked))
@@ -126,13 +130,15 @@ class Bus:
 
     def publish(self, topic: str, payload: bytes | str, *, retain: bool = False) -> None:
         """Never waits. While the broker is away nothing is kept: whatever matters is sent again."""
-        self._enqueue(lambda client: client.publish(topic, payload, retain=retain))
+        queued = self._enqueue(lambda client: client.publish(topic, payload, retain=retain))
+        self.counts["sent" if queued else "dropped"] += 1
 
     async def run(self) -> None:
         # Whoever holds a will keeps one id, so that a new connection ends the old one and its will first.
         suffix = "" if self._will else f"-{secrets.token_hex(4)}"
-        identifier = f"{self._mqtt.prefix}-{self._service}{suffix}".replace("/", "-")
+        identifier = f"{self._mqtt.prefix}-{self.service}{suffix}".replace("/", "-")
         failures = 0
+        BUSES.add(self)
         while True:
             try:
                 async with make_client(self._mqtt, identifier, self._will) as client:
@@ -167,18 +173,28 @@ class Bus:
     async def _receive(self, client: aiomqtt.Client) -> None:
         async for message in client.messages:
             received = Received(message.topic.value, message.payload, message.retain)
+            self.counts["received"] += 1
+            started_s = time.perf_counter()
             for handler in [one for group in self._routes.iter_match(received.topic) for one in group]:
                 try:
                     handler(received)
                 except HomeharkError as error:
+                    self.counts["refused"] += 1
                     self._log.warning("ignored a message on %.200r: %s", received.topic, error)
                 except Exception:
+                    self.counts["failed"] += 1
                     self._log.exception("failed on a message on %.200r", received.topic)
+            self.handling_s += time.perf_counter() - started_s
 
-    def _enqueue(self, step: Callable[[aiomqtt.Client], Any]) -> None:
+    def _enqueue(self, step: Callable[[aiomqtt.Client], Any]) -> bool:
         if self._outgoing is None:
-            return
+            return False
         if self._outgoing.full():
             self._log.warning("the broker is not keeping up; dropping messages")
-        else:
-            self._outgoing.put_nowait(step)
+            return False
+        self._outgoing.put_nowait(step)
+        return True
+
+
+BUSES: WeakSet[Bus] = WeakSet()
+"""Those that run in this process, for its health check."""

@@ -1,5 +1,6 @@
 """Logging that holds no secret and does not repeat itself."""
 
+import json
 import logging
 import re
 import time
@@ -18,12 +19,16 @@ def scrub(text: str, secrets: Iterable[str] = ()) -> str:
 
 
 class _Scrubbed(logging.Formatter):
-    def __init__(self, secrets: Iterable[str]) -> None:
-        super().__init__("%(levelname)s %(name)s: %(message)s")
-        self._secrets = set(secrets)
+    def __init__(self, secrets: Iterable[str], as_json: bool) -> None:
+        super().__init__()
+        self._secrets, self._as_json = set(secrets), as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        return f"{self.formatTime(record, '%F %T')} {scrub(super().format(record), self._secrets)}"
+        text = scrub(super().format(record), self._secrets)
+        if self._as_json:
+            at = self.formatTime(record, "%FT%T%z")
+            return json.dumps({"time": at, "level": record.levelname, "logger": record.name, "message": text})
+        return f"{self.formatTime(record, '%F %T')} {record.levelname} {record.name}: {text}"
 
 
 class _Once(logging.Filter):
@@ -45,10 +50,10 @@ class _Once(logging.Filter):
         return True
 
 
-def start_logging(secrets: Iterable[str], level: int = logging.INFO) -> None:
+def start_logging(secrets: Iterable[str], level: int = logging.INFO, *, as_json: bool = False) -> None:
     """Libraries log only their errors, and through the same scrubbing."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Scrubbed(secrets))
+    handler.setFormatter(_Scrubbed(secrets, as_json))
     handler.addFilter(_Once())
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     logging.getLogger("homehark").setLevel(level)

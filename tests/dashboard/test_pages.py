@@ -227,6 +227,15 @@ def test_the_system_page_shows_services_and_sources_and_its_diagnostics_hold_no_
         expect(page.get_by_text(f"{service}: running")).to_be_visible()
     expect(page.get_by_role("row", name=running.hostile)).to_contain_text(" ms")
     expect(page.get_by_role("list", name="Problems")).to_contain_text("Porch")
+    press(page, "Run the doctor")
+    press(page, "Start a walk test")
+    running.den.play(np.random.default_rng(0).normal(0, 0.2, 1600) * np.exp(-np.arange(1600) / 300))
+    expect(page.get_by_role("region", name="Claps").get_by_role("row", name=running.hostile)).to_contain_text(
+        "clear"
+    )
+    expect(page.get_by_role("article", name="Doctor")).to_contain_text(
+        re.compile(r"OK The broker.*Fix Porch")
+    )
     look("system")
     with page.expect_download() as download:
         press(page, "Download diagnostics")

@@ -188,6 +188,14 @@ def test_a_drill_starts_only_once_its_probe_has_crossed_the_mesh_and_is_marked_t
     assert all(push["title"].startswith("Drill: ") for push in home.pushes("first") + home.pushes("second"))
 
 
+def test_a_drill_for_one_carer_troubles_nobody_else(home):
+    home.command("test", "Second", device="room/kitchen")
+    home.core.on_probe("scores", Probe(stamp=home.stamp("kitchen"), health="ok", drill=True))
+    home.wait(200)
+    assert home.told() == ["fall_alarm", "fall_resolved"]
+    assert {call.action for call in home.calls} == {"notify.mobile_app_second"}
+
+
 def test_a_drill_that_does_not_get_through_says_so(home):
     home.command("test", device="room/kitchen")
     home.wait(12)
@@ -196,7 +204,7 @@ def test_a_drill_that_does_not_get_through_says_so(home):
 
 
 def test_a_real_fall_during_a_drill_is_its_own_incident(home):
-    home.core.falls.drill("kitchen", None, home.core.clock.now_s)
+    home.core.falls.drill("kitchen", None, None, home.core.clock.now_s)
     home.wait(1)
     home.hear("kitchen", fall=0.9)
     home.wait(3)

@@ -1,10 +1,11 @@
-"""`homehark run`, and each service alone."""
+"""`homehark run`, each service alone, and the Home Assistant app."""
 
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,12 +28,19 @@ def run(config: ConfigPath = DEFAULT_CONFIG) -> None:
     from homehark.mesh import run_mesh
     from homehark_dashboard.link import link
     from homehark_shared.key import create_key
-    from homehark_shared.service import run_until_stopped
 
     if household.dashboard.enabled and sys.stdout.isatty():  # The link holds the token, so no log gets it.
         create_key(household)
         print(f"Dashboard: {link(household)}")
-    run_until_stopped(run_mesh(household))
+    _serve(run_mesh(household), household)
+
+
+def only(service: str) -> Callable[[Path], None]:
+    def command(config: ConfigPath = DEFAULT_CONFIG) -> None:
+        household = _prepare(config)
+        _serve(import_module(f"homehark_{service}.service").run(household), household)
+
+    return command
 
 
 def dashboard(
@@ -50,14 +58,11 @@ def dashboard(
         only("dashboard")(config)
 
 
-def only(service: str) -> Callable[[Path], None]:
-    def command(config: ConfigPath = DEFAULT_CONFIG) -> None:
-        household = _prepare(config)
-        from homehark_shared.service import run_until_stopped
+def app(data: Path = Path("/data"), supervisor: str = "http://supervisor") -> None:
+    """What the Home Assistant app's container runs."""
+    from homehark.supervisor import write_config
 
-        run_until_stopped(import_module(f"homehark_{service}.service").run(household))
-
-    return command
+    run(write_config(data, supervisor))
 
 
 def _prepare(path: Path) -> "Config":
@@ -68,5 +73,16 @@ def _prepare(path: Path) -> "Config":
     config = load_config(path)
     if not config.sources:
         raise HomeharkError(f"{path} names no rooms and no wearers, so there is nothing to watch")
-    start_logging(config.secrets())
+    start_logging(config.secrets(), as_json=config.monitoring.json_logs)
+    os.environ["HOMEHARK_CONFIG"] = str(path.absolute())  # For the doctor that the dashboard starts.
     return config
+
+
+def _serve(job: Coroutine[Any, Any, None], config: "Config") -> None:
+    from homehark_shared.service import run_until_stopped, together
+
+    if config.monitoring.port:
+        from homehark_shared import monitoring
+
+        job = together(job, monitoring.serve(config.monitoring))
+    run_until_stopped(job)

@@ -55,6 +55,7 @@ def _config(script: Script, folder: Path) -> Config:
     mqtt = {"prefix": PREFIX, "port": 1883 if broker.get("HOMEHARK_MQTT_HOST") else _free_port(1883)}
     config = {"mqtt": mqtt, "dashboard": {"port": _free_port(8099)}, **TIMERS, **script.household}
     config["rooms"] = [*config["rooms"], {"name": BROWSER_ROOM, "source": "browser"}]
+    os.environ["HOMEHARK_CONFIG"] = str(folder / "demo.yaml")  # For the doctor that the dashboard starts.
     (folder / "demo.yaml").write_text(json.dumps(config))
     return load_config(folder / "demo.yaml", broker)
 

@@ -12,6 +12,7 @@ import msgspec
 from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
+from homehark_dashboard import jobs
 from homehark_dashboard.access import SOCKET_PROTOCOL
 from homehark_dashboard.export import history_csv
 from homehark_dashboard.live import Live
@@ -52,6 +53,7 @@ class Routes:
         self._analyst = Analyst(config.models_dir)
         self.training = Training(config)
         self._browser_rooms = {room.id for room in config.rooms if room.source.type == "browser"}
+        self._doctor_busy = asyncio.Lock()
         self._microphones: set[str] = set()
         self._names = {source.id: source.name for source in config.sources}
         self._names |= {f"carer/{carer.id}": carer.name for carer in config.carers}
@@ -69,6 +71,7 @@ class Routes:
             web.post("/api/training/{name}/{step}", self._training),
             web.post("/api/analyze", self._analyze),
             web.get("/api/microphone/{room}", self._microphone),
+            web.post("/api/doctor", self._doctor),
             web.get("/api/system", self._system),
             web.get("/api/diagnostics", self._diagnostics),
         ]
@@ -96,7 +99,8 @@ class Routes:
             }
             for wearer in self._config.wearers
         ]
-        return web.json_response({"rooms": rooms, "wearers": wearers, "names": self._names})
+        carers = [carer.id for carer in self._config.carers]
+        return web.json_response({"rooms": rooms, "wearers": wearers, "carers": carers, "names": self._names})
 
     async def _follow(self, request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse(
@@ -179,6 +183,16 @@ class Routes:
         finally:
             self._microphones.remove(room)
         return socket
+
+    async def _doctor(self, _: web.Request) -> web.StreamResponse:
+        async with self._doctor_busy:
+            outcome = await jobs.homehark("doctor")
+        lines = [
+            line.split(maxsplit=1) for line in outcome.output.splitlines() if line.startswith(("ok ", "FIX "))
+        ]
+        if not lines:
+            raise HomeharkError(outcome.error)
+        return web.json_response([(mark == "ok", text) for mark, text in lines])
 
     async def _system(self, _: web.Request) -> web.StreamResponse:
         return web.json_response(self._live.system() | {"version": version("homehark")})

@@ -24,10 +24,7 @@ class Analyst:
     async def events(self, name: str, placement: str, content: StreamReader, size: int | None) -> list[Any]:
         if placement not in PLACEMENTS:
             raise HomeharkError(f"the placement must be one of {', '.join(PLACEMENTS)}")
-        if size is None or size > MAX_MB * 1e6:
-            raise HomeharkError(
-                f"a recording may have at most {MAX_MB} MB; `homehark analyze` takes any size"
-            )
+        _refuse_too_large(size or 0)
         if self._busy.locked():
             raise HomeharkError("another recording is being analysed; try again when it is done")
         suffix = re.search(r"\.\w{1,5}\Z", name, re.ASCII)  # Nothing else of a user's name reaches the disk.
@@ -42,10 +39,16 @@ class Analyst:
         return [json.loads(line) for line in outcome.output.splitlines()]
 
 
+def _refuse_too_large(size: int) -> None:
+    if size > MAX_MB * 1e6:
+        raise HomeharkError(f"a recording may have at most {MAX_MB} MB; `homehark analyze` takes any size")
+
+
 async def _store(content: StreamReader, path: Path) -> None:
     try:
         with path.open("wb") as file:
             async for chunk in content.iter_chunked(1 << 20):
+                _refuse_too_large(file.tell() + len(chunk))  # A proxy may not pass the size on.
                 await asyncio.to_thread(file.write, chunk)
     except OSError as error:
         raise HomeharkError(f"the recording could not be stored: {error.strerror}") from error

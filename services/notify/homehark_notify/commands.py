@@ -6,6 +6,7 @@ import math
 from homehark_notify.household import Household
 from homehark_notify.incidents.falls import ANSWERS
 from homehark_notify.incidents.incident import Incident
+from homehark_shared.config.section import slug
 from homehark_shared.errors import HomeharkError
 
 log = logging.getLogger("homehark.notify")
@@ -22,7 +23,10 @@ def obey(home: Household, device: str, name: str, payload: str, who: str) -> Non
     elif source not in home.health.sources or kind != ("wearer" if source in home.wearers else "room"):
         raise HomeharkError("there is no such room or wearer")
     elif name == "test":
-        home.drill(source)
+        carer = None if payload.upper() in ("", "PRESS") else slug(payload)
+        if carer and carer not in [one.id for one in home.config.carers]:
+            raise HomeharkError("there is no such carer")
+        home.drill(source, carer)
     elif name == "listening":
         home.choices.of(source).listening = _switch(payload)
         home.choices.save(source)

@@ -89,7 +89,7 @@ class Household:
         )
         self.labels = Labels(config.labelled_dir, self.journal, self.clips, keep=config.clips.keep)
         self.days = Days(database, clock, self.journal, self.wearers)
-        self._drills: dict[str, float] = {}
+        self._drills: dict[str, tuple[float, str | None]] = {}
         self._reviewed_s = clock.started_s
         self._chores_s = self._save_at_s = float("-inf")
 
@@ -130,22 +130,22 @@ class Household:
             return
         sent_s = probe.stamp.sent_s + shift_s
         self.health.sources[source].take(stage, probe, sent_s)
-        through = probe.drill and stage == "scores" and probe.health == "ok"
-        if through and sent_s > self._drills.get(source, float("inf")) - 1:
+        asked_s, carer = self._drills.get(source, (float("inf"), None))
+        if probe.drill and stage == "scores" and probe.health == "ok" and sent_s > asked_s - 1:
             del self._drills[source]
             if source in self.wearers:
-                self.falls.drill(None, source, now_s)
+                self.falls.drill(None, source, carer, now_s)
             elif "fall" in self._listeners[source][0].listen_for:
-                self.falls.drill(source, None, now_s)
+                self.falls.drill(source, None, carer, now_s)
             else:
-                self._cries.drill(source, now_s)
+                self._cries.drill(source, carer, now_s)
 
     def on_answer(self, answer: Answer) -> None:
         if answer.ticket == self.receipts.ticket:
             (self.teaching.answered if answer.model else self.evidence.judged)(answer)
 
-    def drill(self, source: str) -> None:
-        self._drills[source] = self.clock.now_s
+    def drill(self, source: str, carer: str | None) -> None:
+        self._drills[source] = self.clock.now_s, carer
         self._send(self._topics.control(source), Drill())
 
     def tick(self) -> None:
@@ -170,7 +170,9 @@ class Household:
         self.labels.tick()
         self.days.sample(now_s)
         lines = self.health.review(self.context, now_s)
-        for source in [source for source, since_s in self._drills.items() if now_s - since_s > DRILL_WAIT_S]:
+        for source in [
+            source for source, (since_s, _) in self._drills.items() if now_s - since_s > DRILL_WAIT_S
+        ]:
             del self._drills[source]
             lines.append(f"A drill did not get through. {self.health.explain(source, now_s)}")
         if lines:

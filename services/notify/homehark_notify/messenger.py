@@ -71,12 +71,12 @@ class Messenger:
         elif incident.stage not in ("alarm", "muted") and before in ("suspected", "alarm", "acknowledged"):
             self._call(self.pushes.outcome(incident, self._clock.now_s))
 
-    def carers(self, kind: Kind) -> list[Carer]:
-        return [carer for carer in self._config.carers if kind in carer.told_of]
+    def carers(self, kind: Kind, only: str | None = None) -> list[Carer]:
+        return [one for one in self._config.carers if (one.id == only if only else kind in one.told_of)]
 
     def alarm(self, incident: Incident) -> None:
         """Each round reaches one more carer."""
-        carers = self.carers("fall")[: incident.rounds]
+        carers = self.carers("fall", incident.only_for)[: incident.rounds]
         incident.told = [carer.id for carer in carers]
         self._call(self.pushes.alarm(incident, carers, self._clock.now_s))
 
@@ -85,7 +85,7 @@ class Messenger:
         home = self._choices.home
         if home.snoozed_until_s > self._clock.now_s and not episode.drill:
             return False
-        carers = self.carers("cry")
+        carers = self.carers("cry", episode.only_for)
         episode.told = [carer.id for carer in carers]
         self._call(self.pushes.cry(episode, carers, self._clock.now_s, critical=home.cry_breaks_dnd))
         return True

@@ -143,7 +143,7 @@ class Pushes:
     def _residents(self, incident: Incident) -> list[Resident]:
         """The wearer alone, when it is known who fell."""
         everyone = self._config.residents
-        return [one for one in self._wearing(incident) or everyone if one.phone]
+        return [one for one in self._wearing(incident) or everyone if one.phone and not incident.only_for]
 
     def _wearing(self, incident: Incident) -> list[Resident]:
         return [resident for resident in self._config.residents if resident.id == incident.wearer]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import closing
 from functools import partial
 from typing import get_args
 
@@ -10,6 +11,7 @@ from homehark_notify.clock import Clock
 from homehark_notify.desk import Desk
 from homehark_notify.household import Household
 from homehark_notify.publisher import Publisher
+from homehark_notify.storage.backup import in_sole_use
 from homehark_notify.storage.database import Database
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
@@ -29,14 +31,13 @@ TICK_S = 0.25
 
 async def run(config: Config) -> None:
     bus = connect(config, "notify", status_topic=Topics(config.mqtt.prefix).status)
-    database = Database(config.data_dir)
-    service = _Notify(config, bus, database)
-    try:
-        await service.run()
-    finally:
-        service.home.note()
-        service.home.save()
-        database.close()
+    with in_sole_use(config.data_dir), closing(Database(config.data_dir)) as database:
+        service = _Notify(config, bus, database)
+        try:
+            await service.run()
+        finally:
+            service.home.note()
+            service.home.save()
 
 
 class _Notify:

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from homehark_shared.config import alerts
 from homehark_shared.config.connections import HomeAssistant, Mqtt
 from homehark_shared.config.dashboard import Dashboard
+from homehark_shared.config.monitoring import Monitoring
 from homehark_shared.config.section import LocalPath, Named, Section
 from homehark_shared.config.sources import MotionSource, MqttMotion, SoundSource
 from homehark_shared.messages.envelope import Kind
@@ -83,6 +84,7 @@ class Config(Section):
     watchdog: alerts.Watchdog = Field(default_factory=alerts.Watchdog)
     clips: alerts.Clips = Field(default_factory=alerts.Clips)
     dashboard: Dashboard = Field(default_factory=Dashboard)
+    monitoring: Monitoring = Field(default_factory=Monitoring)
 
     @model_validator(mode="after")
     def _hold_together(self) -> Self:

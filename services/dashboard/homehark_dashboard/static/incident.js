@@ -34,7 +34,7 @@ export function openCard(incident) {
   return h(
     `article.card.${TONES[incident.stage]}`,
     h("div.row.title", h("h3.big", title(incident)), chip(words(incident.stage), TONES[incident.stage])),
-    h("p", `Since ${clock(incident.started_at)}${incident.late ? ", reported late" : ""}. `, incident.kind !== "cry" && `${sentence(incident.why)}.`),
+    h("p", `Since ${clock(incident.started_at)}${incident.late ? ", reported late" : ""}. `, incident.kind !== "cry" && sentence(incident.why).replace(/\w$/, "$&.")),
     h("div.row", ANSWERS[incident.stage].map(answer), more),
   );
 }

@@ -56,9 +56,9 @@ class Cries:
         if episode.stage == "ended" and now_s - episode.end_s < self._timers.quiet_s / 2:
             self._journal.move(episode, "crying", "crying again")
 
-    def drill(self, room: str, now_s: float) -> None:
+    def drill(self, room: str, carer: str | None, now_s: float) -> None:
         episode = self._journal.open("cry", now_s)
-        episode.room, episode.drill = room, True
+        episode.room, episode.drill, episode.only_for = room, True, carer
         self._journal.move(episode, "crying", "started")
 
     def tick(self, now_s: float) -> None:

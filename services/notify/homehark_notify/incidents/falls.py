@@ -60,10 +60,13 @@ class Falls:
         if not any(incident.is_open for incident in self._journal.of("inactivity")):
             self._ask(self._journal.open("inactivity", quiet_since_s), now_s)
 
-    def drill(self, room: str | None, wearer: str | None, now_s: float) -> None:
+    def drill(self, room: str | None, wearer: str | None, carer: str | None, now_s: float) -> None:
         incident = self._journal.open("fall", now_s)
-        incident.room, incident.wearer, incident.drill = room, wearer, True
-        self._ask(incident, now_s)
+        incident.room, incident.wearer, incident.drill, incident.only_for = room, wearer, True, carer
+        if carer:
+            self._alarm(incident, "a drill for one carer", now_s)
+        else:
+            self._ask(incident, now_s)
 
     def answer(self, incident: Incident, answer: str, who: str, now_s: float) -> None:
         if answer == "help":
@@ -93,7 +96,9 @@ class Falls:
                     self._ask(incident, now_s)
             elif incident.due_s is None or now_s < incident.due_s:
                 continue
-            elif incident.drill and (incident.stage == "acknowledged" or incident.rounds >= max(carers, 1)):
+            elif incident.drill and (
+                incident.stage == "acknowledged" or incident.only_for or incident.rounds >= max(carers, 1)
+            ):
                 self._journal.move(incident, "resolved", "the drill is over")
             elif incident.stage == "alarm":
                 self._repeat(incident, now_s)

@@ -67,6 +67,8 @@ class Incident(msgspec.Struct, kw_only=True):
     """The open fall that this one followed closely."""
     late: bool = False
     drill: bool = False
+    only_for: str | None = None
+    """The one carer whom a drill is for."""
     moved_s: float
     """When it entered its stage."""
     asked_s: float = 0.0

@@ -1,19 +1,19 @@
-import { command, get, request } from "../api.js";
-import { button, chip, download, h, redraw, sentence, table, toast, words } from "../dom.js";
+import { get } from "../api.js";
+import { diagnostics, doctor, drill, walkTest } from "../checks.js";
+import { chip, h, redraw, sentence, table, toast, words } from "../dom.js";
 import { follow, household, live, nameOf } from "../live.js";
 
 const HEALTH = { ok: ["Working", "good"], off: ["Not listening"], connecting: ["Connecting", "warn"] };
 
 export default function system(signal) {
   const problems = h("div"), services = h("div.card"), sources = h("div.card"), version = h("span.soft");
-  const devices = [...household.rooms.map((room) => ["room", room]), ...household.wearers.map((wearer) => ["wearer", wearer])];
-  const which = h("select", { "aria-label": "Room or wearer" }, devices.map(([kind, { id }]) => h("option", { value: `${kind}/${id}` }, nameOf(id))));
+  const devices = [...household.rooms, ...household.wearers];
 
   async function refresh() {
     const now = await get("system");
     version.textContent = `homehark ${now.version}`;
     redraw(services, now.services, () => h("div.row", Object.entries(now.services).map(([name, up]) => chip(`${words(name)}: ${up ? "running" : "not heard from"}`, up ? "good" : "bad"))));
-    const rows = devices.map(([, { id, source }]) => {
+    const rows = devices.map(({ id, source }) => {
       const one = now.sources[id];
       if (!one) return [nameOf(id), chip("Not heard from", "bad"), source, "–", "–", "–", "–"];
       const health = chip(...(HEALTH[one.health] ?? [words(one.health), "bad"]));
@@ -32,19 +32,12 @@ export default function system(signal) {
     redraw(problems, found, () => found.length > 0 && h("div.card.warn", h("ul", { "aria-label": "Problems" }, found.map((text) => h("li", sentence(text))))));
   });
 
-  const drill = async () => {
-    await command(which.value, "test");
-    toast("The drill is on its way.");
-  };
-  const diagnostics = async () => download("homehark-diagnostics.json", await (await request("diagnostics")).blob());
   return [
     h("h1", "System"), problems,
     h("h2", "Services"), services,
     h("h2", "Sources"), sources,
     h("h2", "Checks"),
-    h("div.grid.wide",
-      h("div.card", h("h3", "Drill"), h("p.soft", "Sends a marked incident through the whole path, to every phone."), h("div.row", which, button("Send a drill", drill))),
-      h("div.card", h("h3", "Diagnostics"), h("p.soft", "The config and present state, with passwords, tokens and URLs removed. Names stay."), h("div.row", button("Download diagnostics", diagnostics), version)),
-    ),
+    h("div.grid.wide", doctor(), household.rooms.length > 0 && walkTest(signal), drill(), diagnostics()),
+    h("p.note", version),
   ];
 }

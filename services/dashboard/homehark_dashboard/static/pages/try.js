@@ -14,7 +14,7 @@ export default function tryIt(signal) {
   return [
     h("h1", "Try it"),
     h("h2", "This browser as a microphone"),
-    rooms.length ? h("div.stack", openIncidents(signal), rooms.map((room) => asRoom(room, signal))) : setUp,
+    rooms.length ? h("div.stack", rooms.map((room) => asRoom(room, signal)), openIncidents(signal)) : setUp,
     h("h2", "A recording"),
     dropZone(),
   ];
