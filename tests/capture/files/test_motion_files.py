@@ -187,3 +187,12 @@ def test_a_zip_bomb_is_refused_before_it_is_read(tmp_path):
         archive.writestr("a.csv", bytes(80_000_000))
     with pytest.raises(HomeharkError, match="unpack it first"):
         whole(tmp_path / "a.zip")
+
+
+@pytest.mark.parametrize("names", [["//a.csv"], ["a/" * 31 + "a.csv"], [f"{at}/a.csv" for at in range(301)]])
+def test_a_zip_that_would_take_for_ever_to_list_is_refused(names, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name in names:
+            archive.writestr(name, HEADER)
+    (refusal,) = find_recordings(tmp_path / "a.zip")
+    assert "unpack it first" in str(refusal)

@@ -4,7 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from homehark_shared.errors import HomeharkError
@@ -13,7 +13,9 @@ Place = Path | zipfile.Path
 Progress = Callable[[float], None]
 """Hears the share of a recording that has been read, from 0 to 1."""
 
+MAX_DEPTH = 30
 MAX_ZIP_ENTRIES = 5000
+MAX_ZIP_FOLDERS = 300
 MAX_ZIP_BYTES = 50_000_000_000
 MAX_ZIP_RATIO = 200
 _SMALL_ZIP_BYTES = 50_000_000
@@ -44,6 +46,12 @@ def entered(place: Place) -> Place:
         raise HomeharkError(
             f"the zip holds over {MAX_ZIP_ENTRIES} files or {allowed:,} bytes; unpack it first"
         )
+    names = archive.namelist()
+    # Older Pythons never finish listing a name that starts with two slashes.
+    if any(name.startswith("/") or "//" in name or name.count("/") > MAX_DEPTH for name in names):
+        raise NotImplementedError
+    if len({folder for name in names for folder in PurePosixPath(name).parents}) > MAX_ZIP_FOLDERS:
+        raise HomeharkError(f"the zip holds over {MAX_ZIP_FOLDERS} folders; unpack it first")
     if any(entry.flag_bits & 1 for entry in entries):
         raise HomeharkError("the zip has a password; unpack it first")
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):

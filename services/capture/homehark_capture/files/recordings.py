@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from homehark_capture.files.motion import TABLE_SUFFIXES, export_in
-from homehark_capture.files.places import Place, blamed_on, entered, inside
+from homehark_capture.files.places import MAX_DEPTH, Place, blamed_on, entered, inside
 from homehark_capture.files.table import NotMotion, Table
 from homehark_shared.config.sources import Units
 from homehark_shared.errors import HomeharkError
 from homehark_shared.topics import Medium
 
-MAX_DEPTH = 30
 SOUND_NAME = re.compile(
     r".*\.(3gp|aac|ac3|aiff?|amr|asf|au|avi|caf|dav|flac|flv|m2ts|m4[abv]|mk[av]|mov|mp[234]|mpe?g|mts|og[agv]"
     r"|opus|ts|wav|webm|wm[av]|wv)",

@@ -67,7 +67,7 @@ class Inbox(Generic[T]):
         patience_s, delivered_s, refused_s = least_s, None, -most_s
         opened_s = time.monotonic()
         while True:
-            await asyncio.sleep(COLLECT_EVERY_S)
+            await asyncio.sleep(-time.monotonic() % COLLECT_EVERY_S)  # All inboxes share one waking.
             now_s = time.monotonic()
             items, refusal, self._items, self._refusal = self._items, self._refusal, [], None
             quiet_s = now_s - (delivered_s or opened_s)

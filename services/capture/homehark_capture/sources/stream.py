@@ -20,9 +20,12 @@ from homehark_capture.sources.supervisor import Feed, Stalled, in_words
 from homehark_capture.sources.threaded import on_a_thread
 from homehark_shared.config.sources import Stream
 from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.sound import FRAME_EVERY_S
 
 STALL_S = 4.0
-DRAIN_EVERY_S = 0.5
+STAGGER_S = 0.4
+CATCH_UP_S = 0.3
+RESAMPLER_LAG_S = 0.005
 MAX_PACKETS = 1000
 
 _CAUSES: dict[type[av.FFmpegError], str] = {
@@ -41,6 +44,7 @@ def sound(source: Stream) -> Feed[Chunk]:
 
 
 def _record(source: Stream, stop: threading.Event) -> Iterator[Chunk]:
+    stop.wait(random.uniform(0, STAGGER_S))  # Rooms that drain together fight over the interpreter.
     # No error is chained, as PyAV's own quote the URL with its password.
     try:
         with _connect(source) as container:
@@ -87,12 +91,16 @@ def _explain(error: av.FFmpegError, source: Stream) -> str:
 
 
 def _drained(container: InputContainer, stop: threading.Event) -> Iterator[Chunk]:
-    """Sound waits in the socket between drains: waking for each packet costs several times more."""
+    """Sound waits in the socket between drains, as waking for each packet costs several times more.
+
+    The gate acts on whole seconds, so a drain just after each of them delays nothing.
+    """
     decode = Decoder(container)
     tick_s = float(decode.stream.time_base or 0)
-    phase_s = random.uniform(0, DRAIN_EVERY_S)  # Rooms that drain together fight over the interpreter.
+    # A second of video could overflow a camera's buffer.
+    every_s = FRAME_EVERY_S / 2 if container.streams.video else FRAME_EVERY_S
     packets: list[Any] = []
-    heard_s = 0.0
+    waiting_s, delivered_s = 0.0, -RESAMPLER_LAG_S
     asked_s = drained_s = decoded_s = time.monotonic()
     for packet in container.demux():
         now_s = time.monotonic()
@@ -106,19 +114,19 @@ def _drained(container: InputContainer, stop: threading.Event) -> Iterator[Chunk
             continue
         packets.append(packet)
         packet_s = (packet.duration or 0) * tick_s or 0.02
-        heard_s += packet_s
+        waiting_s += packet_s
         # The socket is empty once a read had to wait, unless it was only the CPU that was waited for.
-        empty = now_s - asked_s > packet_s / 2 and heard_s + 2 * packet_s > now_s - drained_s
+        empty = now_s - asked_s > packet_s / 2 and waiting_s + 2 * packet_s > now_s - drained_s
         asked_s = now_s
-        if empty or now_s - drained_s > 2 * DRAIN_EVERY_S or len(packets) >= MAX_PACKETS:
+        if empty or now_s - drained_s > every_s + CATCH_UP_S or len(packets) >= MAX_PACKETS:
             for chunk in decode(packets):
-                decoded_s = now_s
+                decoded_s, delivered_s = now_s, delivered_s + chunk.seconds
                 yield chunk
             if now_s - decoded_s > STALL_S:
                 raise HomeharkError("its sound cannot be decoded; choose AAC, G.711 or Opus")
-            packets, heard_s, drained_s = [], 0.0, now_s
+            packets, waiting_s, drained_s = [], 0.0, now_s
             if empty:
-                stop.wait(DRAIN_EVERY_S - (time.monotonic() - phase_s) % DRAIN_EVERY_S)
+                stop.wait(every_s - delivered_s % every_s)
             asked_s = time.monotonic()
     yield from decode(packets)
     raise HomeharkError("the connection was closed")

@@ -6,7 +6,7 @@ import socket
 import time
 
 from homehark_capture.formats.pcm import Chunk, joined, read_raw
-from homehark_capture.sources.inbox import Inbox
+from homehark_capture.sources.inbox import COLLECT_EVERY_S, Inbox
 from homehark_capture.sources.listening import Pace
 from homehark_capture.sources.ports import Ports, Routes
 from homehark_capture.sources.supervisor import Feed, log
@@ -15,7 +15,6 @@ from homehark_shared.errors import HomeharkError
 
 LOOK_UP_EVERY_S = 60.0
 LOOK_UP_WHEN_QUIET_S = 2.0
-DRAIN_EVERY_S = 0.2
 MAX_DRAINED = 1000
 MAX_DATAGRAM_BYTES = 65_535
 MAX_STRANGERS = 20
@@ -70,7 +69,7 @@ async def _serve(port: socket.socket, routes: Routes) -> None:
     port.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 21)
     strangers: set[str] = set()
     while True:
-        await asyncio.sleep(DRAIN_EVERY_S / max(1, len(routes) / 4))
+        await asyncio.sleep(COLLECT_EVERY_S / max(1, len(routes) / 4))
         inboxes = {address: inbox for inbox, addresses in routes.items() for address in addresses}
         with contextlib.suppress(OSError):  # The queue is empty.
             for _ in range(MAX_DRAINED):
