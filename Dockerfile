@@ -1,6 +1,6 @@
 FROM python:3.13-slim-bookworm AS build
 COPY . /source
-RUN python -m venv /opt/homehark && /opt/homehark/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/homehark && /opt/homehark/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.13-slim-bookworm
 # ALSA, for a microphone on this machine.

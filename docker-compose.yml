@@ -1,4 +1,4 @@
-# The services and a broker. Run mosquitto/make-secrets once first; see docs/compose.md.
+# The services and a broker. `make up` creates the secrets and starts them; see docs/compose.md.
 name: homehark
 
 x-confined: &confined
@@ -19,6 +19,9 @@ x-service: &service
   env_file:
     - path: homehark.env
       required: false
+  healthcheck:
+    test: python -c "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:$$HOMEHARK_MONITORING_PORT/healthz')"
+    start_period: 1m
 
 x-environment: &environment
   TZ: ${TZ:-UTC}
@@ -26,6 +29,8 @@ x-environment: &environment
   HOMEHARK_DATA_DIR: /household/homehark-data
   HOMEHARK_MQTT_HOST: mosquitto
   HOMEHARK_MQTT_PORT: "1883"
+  HOMEHARK_MQTT_REPLICAS: "true"
+  HOMEHARK_MONITORING_PORT: "9099"
 
 x-config: &config
   type: bind
@@ -41,6 +46,9 @@ services:
     working_dir: /mosquitto/data
     entrypoint: [sh, /mosquitto/config/start]
     ports: ["${MQTT_PORT:-1883}:1883"]
+    healthcheck:
+      test: mosquitto_sub -h 127.0.0.1 -p 1883 -u tap -P "$$PASSWORD_TAP" -t homehark/status -E
+      interval: 1m
     environment:
       PASSWORD_CAPTURE: ${PASSWORD_CAPTURE}
       PASSWORD_FEATURES: ${PASSWORD_FEATURES}
@@ -66,6 +74,7 @@ services:
   features:
     <<: *service
     command: [features]
+    scale: ${REPLICAS:-1}
     environment:
       <<: *environment
       HOMEHARK_MQTT_USERNAME: features
@@ -75,6 +84,7 @@ services:
   classify:
     <<: *service
     command: [classify]
+    scale: ${REPLICAS:-1}
     environment:
       <<: *environment
       HOMEHARK_MQTT_USERNAME: classify
@@ -104,6 +114,7 @@ services:
       HOMEHARK_MQTT_USERNAME: dashboard
       HOMEHARK_MQTT_PASSWORD: ${PASSWORD_DASHBOARD}
       HOMEHARK_DASHBOARD_LISTEN: 0.0.0.0
+      HOMEHARK_HOME_ASSISTANT_TOKEN: ${HOMEHARK_HOME_ASSISTANT_TOKEN:-}
     volumes:
       - *config
       - ./homehark-data:/household/homehark-data
@@ -113,6 +124,7 @@ services:
     profiles: [tools]
     restart: "no"
     command: [tap]
+    healthcheck: {disable: true}
     environment:
       <<: *environment
       HOMEHARK_MQTT_USERNAME: tap

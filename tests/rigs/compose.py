@@ -12,19 +12,23 @@ from tests.rigs.processes import Process, free_port, program
 ROOT = Path(__file__).parents[2]
 
 
-class ComposeBroker(Mosquitto):
-    """The shipped secrets, start script, config and ACL. Only the listener is moved, to loopback.
+def resolved_services(folder):
+    """What Compose would run, with every variable filled in."""
+    command = [program("docker-compose"), "--profile", "tools", "config", "--format", "json"]
+    return json.loads(subprocess.check_output(command, cwd=folder))["services"]
 
-    `services` is what Compose would run, with every variable filled in.
-    """
+
+class ComposeBroker(Mosquitto):
+    """The shipped secrets, start script, config and ACL. Only the listener is moved, to loopback."""
 
     def __init__(self, folder):
         self.project, self.ca_file = folder, None
         shutil.copytree(ROOT / "mosquitto", folder / "mosquitto")
-        shutil.copy(ROOT / "docker-compose.yml", folder)
+        for file in ROOT.glob("docker-compose*.yml"):
+            if "override" not in file.name:
+                shutil.copy(file, folder)
         subprocess.run([folder / "mosquitto" / "make-secrets"], check=True, capture_output=True)
-        command = [program("docker-compose"), "--profile", "tools", "config", "--format", "json"]
-        self.services = json.loads(subprocess.check_output(command, cwd=folder))["services"]
+        self.services = resolved_services(folder)
         env = self.services["mosquitto"]["environment"]
         self.users = {name.removeprefix("PASSWORD_").lower(): word for name, word in env.items()}
 
@@ -44,4 +48,5 @@ class ComposeBroker(Mosquitto):
             "HOMEHARK_DASHBOARD_LISTEN",
             "HOMEHARK_DATA_DIR",
         }
-        return {k: v for k, v in self.services[service]["environment"].items() if k not in elsewhere}
+        env = {k: v for k, v in self.services[service]["environment"].items() if k not in elsewhere}
+        return env | {"HOMEHARK_MONITORING_PORT": str(free_port())}

@@ -25,6 +25,8 @@ automation: !include automations.yaml
 class HomeAssistant(Process):
     """Use it in `with`. Each of `phones` becomes `notify.mobile_app_<name>` and pushes to `receiver`."""
 
+    patience_s = 3 * PATIENCE_S
+
     def __init__(self, folder, broker, *, user=None, phones=()):
         if not (RIGS / "home-assistant" / "installed").exists():
             pytest.skip("needs Home Assistant; .ci/install-rigs installs it")

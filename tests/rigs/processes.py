@@ -53,6 +53,8 @@ def is_listening(port):
 class Process:
     """A program that can be stopped, killed and started again. `with` starts and ends it."""
 
+    patience_s = PATIENCE_S
+
     def __init__(self, command, log, *, env=None, port=None):
         self.command = [str(part) for part in command]
         self.log = Path(log)
@@ -118,7 +120,9 @@ class Process:
             assert value or was_running, f"{self.log.stem} ended before {what}:\n{self.output[-3000:]}"
             return value
 
-        return wait_for(holds, lambda: f"{what}; {self.log.name} ends:\n{self.output[-3000:]}")
+        return wait_for(
+            holds, lambda: f"{what}; {self.log.name} ends:\n{self.output[-3000:]}", self.patience_s
+        )
 
     def wait_for_output(self, text, times=1):
         self.wait_until(lambda: self.output.count(text) >= times, f"{text!r} in its output")

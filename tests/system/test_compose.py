@@ -1,14 +1,17 @@
 """The Compose deployment's files. `tests.rigs.home` runs the services against its broker."""
 
+import os
 import stat
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from tests.rigs.compose import ROOT, ComposeBroker
-from tests.rigs.mesh import SERVICES
+from tests.rigs.compose import ROOT, ComposeBroker, resolved_services
+from tests.rigs.home import Home
+from tests.rigs.mesh import HOMEHARK, SERVICES
 from tests.rigs.processes import program, wait_for
 
 
@@ -62,3 +65,61 @@ def test_a_device_can_send_its_signal_but_not_answer_an_alarm_or_hear_a_room(bro
         assert [message.topic for message in tap.messages] == ["homehark/in/hall/sound", "homehark/status"]
         assert home_assistant.payloads("#") == [b"online"]
         assert not device.messages
+
+
+def test_with_an_existing_broker_none_is_started_and_the_configs_own_is_used(broker):
+    with (broker.project / ".env").open("a") as env:
+        env.write("COMPOSE_FILE=docker-compose.yml:docker-compose.existing-broker.yml\n")
+    services = resolved_services(broker.project)
+    assert services.keys() == broker.services.keys() - {"mosquitto"}
+    for service in services.values():
+        assert not service.get("depends_on")
+        assert not [key for key, value in service["environment"].items() if "MQTT" in key and value]
+        assert service["environment"]["HOMEHARK_KEY"]
+
+
+def test_replicas_share_a_room_one_of_each_can_die_and_health_checks_tell(tmp_path, fall):
+    with Home(tmp_path, {"Hall": {"listen_for": "fall"}}) as home:
+        services, mesh = home.broker.services, home.mesh
+
+        def healthy(service, env):
+            _, command = services[service]["healthcheck"]["test"]
+            command = command.replace("$$", "$").replace("-p 1883", f"-p {home.broker.port}")
+            path = [Path(sys.executable).parent, home.broker.env["PATH"]]
+            env = env | {"PATH": os.pathsep.join(map(str, path))}
+            return subprocess.run(command, shell=True, env=env, capture_output=True).returncode == 0
+
+        for name, service in [("features2", "features"), ("classify2", "classify"), ("dashboard",) * 2]:
+            mesh.add(*services[service]["command"], name=name, env=home.broker.environment(service))
+        for name, process in mesh.processes.items():
+            process.wait_until(partial(healthy, name.removesuffix("2"), process.env), "its health check")
+        assert healthy("mosquitto", home.broker.env)
+
+        home.cameras["hall"].play(fall)
+        home.wait_for_stage("suspected")
+        home.wait_until_judged()
+        frames, scores = (
+            home.heard.payloads(f"homehark/mesh/{stage}/sound/hall") for stage in ("frames", "scores")
+        )
+        assert len(scores) == len(frames), "each frame goes to one replica"
+
+        home.calm_down()
+        mesh["features"].kill()
+        mesh["classify"].kill()
+        home.cameras["hall"].play(fall)
+        home.wait_for(lambda: len(home.events("fall_suspected")) == 2, "the second fall")
+        assert not healthy("features", mesh["features"].env)
+
+        home.broker.kill()
+        assert not healthy("mosquitto", home.broker.env)
+        home.wait_for(lambda: not healthy("notify", mesh["notify"].env), "notify to be unhealthy")
+
+
+def test_systemd_accepts_the_capture_nodes_unit(tmp_path):
+    unit = (ROOT / "systemd" / "homehark-capture.service").read_text()
+    (copy := tmp_path / "homehark-capture.service").write_text(
+        unit.replace("/opt/homehark/bin/homehark", str(HOMEHARK))
+    )
+    verified = subprocess.run([program("systemd-analyze"), "verify", copy], capture_output=True, text=True)
+    assert verified.returncode == 0
+    assert copy.name not in verified.stderr

@@ -8,6 +8,7 @@ import os
 import random
 import time
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -17,6 +18,8 @@ STEPS = ["falling", "suspected", "alarm", "second carer", "acknowledging", "ackn
 VICTIMS = ["notify", "broker", "home assistant"]
 RUNS = int(os.environ.get("KILL_RUNS", len(STEPS)))
 PRESS_AGAIN_S = 3
+
+pytestmark = pytest.mark.timeout(600)
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +75,8 @@ class Run:
 @pytest.mark.parametrize(
     "seed", range(RUNS), ids=lambda seed: f"{seed}-{VICTIMS[seed % len(VICTIMS)]}-{STEPS[seed % len(STEPS)]}"
 )
-def test_a_fall_is_neither_lost_nor_doubled_and_every_timer_and_push_survives(home, fall, seed):
-    run, earlier = Run(home, seed), len(home.history())
+def test_no_fall_timer_or_push_is_lost_and_no_fall_is_doubled(home, fall, seed):
+    run, began_at = Run(home, seed), datetime.now(UTC) - timedelta(seconds=3)
     home.cameras["hall"].play(fall)
     run.reach("falling")
     incident = home.wait_for_stage("suspected", "alarm")
@@ -98,7 +101,7 @@ def test_a_fall_is_neither_lost_nor_doubled_and_every_timer_and_push_survives(ho
         run.wait_for_push("dad", text)
     home.assistant.wait_for_state("binary_sensor.hall_fall", "off")
 
-    (stored,) = home.history()[earlier:]
+    (stored,) = [one for one in home.history() if datetime.fromisoformat(one["started_at"]) > began_at]
     assert (stored["id"], stored["stage"], stored["room"]) == (incident["id"], "resolved", "hall")
     assert {event["id"] for event in home.events()} <= {incident["id"]}
     events = Counter((event["event_type"], event["why"]) for event in home.events())

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.envelope import Probe
 from homehark_shared.messages.sound import RATE_HZ, SoundFrame, SoundScores
 from homehark_shared.seal import Seal
 from tests.rigs.broker import Mosquitto
@@ -18,6 +19,7 @@ from tests.rigs.rooms import MqttMicrophone
 
 STATE, EVENTS = "homehark/out/room/hall/state", "homehark/out/home/event"
 FRAMES, SCORES = "homehark/mesh/frames/sound/hall", "homehark/mesh/scores/sound/hall"
+PROBES = "homehark/mesh/probes/frames/sound/hall"
 ROOMS = [{"name": name, "source": "mqtt", "listen_for": "fall"} for name in ("Hall", "Loft")]
 
 
@@ -73,6 +75,14 @@ def test_a_forged_moved_or_replayed_fall_raises_nothing_even_after_a_restart(sce
                     SCORES, theirs.close(SCORES, ours.open(SCORES, message.payload, SoundScores))
                 )
 
+    def all_acknowledged():
+        """Or capture itself would rightly send the fall again."""
+        return any(
+            ours.open(PROBES, one, Probe).backlog_s == 0 for one in scene.client.payloads(PROBES)[probes:]
+        )
+
+    probes = len(scene.client.payloads(PROBES))
+    wait_for(all_acknowledged)
     send_all_again()
     scene.mesh["notify"].wait_for_output("not sealed with this household's key")
     scene.mesh["notify"].kill()
