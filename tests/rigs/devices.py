@@ -1,12 +1,14 @@
 """Microphones of every kind on loopback, and a listener that remembers what each source yields."""
 
 import asyncio
+import base64
 import contextlib
 import ctypes.util
 import io
 import json
 import os
 import socket
+import ssl
 import threading
 import time
 import wave
@@ -186,9 +188,15 @@ class Card(Microphone):
 class Phone(Microphone):
     """Serves one listener at a time an endless stream over HTTP, as microphone apps do."""
 
-    def __init__(self, container="wav", codec="pcm_s16le", rate_hz=44_100):
+    def __init__(self, container="wav", codec="pcm_s16le", rate_hz=44_100, *, login=None, tls_folder=None):
         super().__init__(block_s=0.05)
         self._format = container, codec, rate_hz
+        self._authorization = login and f"Basic {base64.b64encode(login.encode()).decode()}"
+        self._tls = tls_folder and ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        if tls_folder:
+            self.ca_file = tls_folder / "phone.pem"
+            _write_certificate(self.ca_file, tls_folder / "phone.key")
+            self._tls.load_cert_chain(self.ca_file, tls_folder / "phone.key")
         self.port = free_port()
         self.source = f"http://127.0.0.1:{self.port}/audio"
 
@@ -197,6 +205,11 @@ class Phone(Microphone):
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                if self.headers["Authorization"] != phone._authorization:
+                    self.send_response(401)
+                    self.send_header("WWW-Authenticate", 'Basic realm="phone"')
+                    self.end_headers()
+                    return
                 self.send_response(200)
                 self.end_headers()
                 with contextlib.suppress(OSError, av.FFmpegError):
@@ -206,6 +219,8 @@ class Phone(Microphone):
                 pass
 
         with ThreadingHTTPServer(("127.0.0.1", self.port), Handler) as server:
+            if self._tls:
+                server.socket = self._tls.wrap_socket(server.socket, server_side=True)
             server.timeout = 0.1
             while not self._stopping.is_set():
                 server.handle_request()

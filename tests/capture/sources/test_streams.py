@@ -156,6 +156,20 @@ async def test_rtsps_is_verified_unless_the_config_says_otherwise(tmp_path):
     assert heard["default"].data == []
 
 
+async def test_a_phone_over_https_needs_its_certificate_and_its_login(tmp_path):
+    with Phone(login=f"ann:{PASSWORD}:", tls_folder=tmp_path) as phone:
+        url = f"https://ann:{PASSWORD}:@localhost:{phone.port}/audio"
+        rooms = {
+            "default": url,
+            "trusted": {"url": url, "ca_file": phone.ca_file},
+            "wrong": {"url": url, "ca_file": phone.ca_file, "password": "other"},
+        }
+        async with listening(rooms) as heard:
+            await heard["default"].reports("set ca_file or verify_tls")
+            await heard["wrong"].reports("login was refused")
+            await heard["trusted"].flows()
+
+
 async def test_video_is_asked_for_unless_audio_only_is_set(rtsp):
     with rtsp.camera("a", video=True), rtsp.camera("b", video=True):
         async with listening({"a": rtsp.url("a"), "b": {"url": rtsp.url("b"), "audio_only": True}}) as heard:

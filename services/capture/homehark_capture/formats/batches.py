@@ -118,8 +118,8 @@ def _decode(payload: bytes) -> Any:
     text = payload.removeprefix(b"\xef\xbb\xbf")
     try:
         return msgspec.json.decode(text) if text[:1] < b"\x80" else msgspec.msgpack.decode(payload)
-    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError):
-        raise HomeharkError("the message is neither valid JSON nor msgpack") from None
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError) as error:
+        raise HomeharkError(f"the message is neither valid JSON nor msgpack: {error!s:.80}") from None
 
 
 def _find(value: Any, path: str) -> Any:
