@@ -1,5 +1,6 @@
 """The embedded broker, for a household that has none."""
 
+import asyncio
 import hmac
 import logging
 from collections.abc import AsyncIterator
@@ -55,4 +56,5 @@ async def embedded_broker(mqtt: Mqtt) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await broker.shutdown()
+        # amqtt waits for ever on a client that reconnects while it is shutting down.
+        await asyncio.wait([asyncio.create_task(broker.shutdown())], timeout=1)

@@ -7,7 +7,6 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
@@ -19,19 +18,12 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Message
 from homehark_shared.seal import Seal
 from homehark_shared.topics import Topics
+from homehark_shared.wire import Received, Wire
 
 KEEPALIVE_S = 15
 RETRY_S = (0.2, 0.5, 1.0, 2.0)
-MAX_QUEUED = 5000
-"""Messages each way. Past it they are dropped, and capture's resending makes up for them."""
 
-
-@dataclass(frozen=True)
-class Received:
-    topic: str
-    payload: bytes
-    retained: bool
-
+__all__ = ["BUSES", "Bus", "Received", "explain", "make_client"]
 
 Handler = Callable[[Received], None]
 
@@ -50,7 +42,6 @@ def make_client(mqtt: Mqtt, identifier: str, will: aiomqtt.Will | None = None) -
         will=will,
         keepalive=KEEPALIVE_S,
         tls_context=tls,
-        max_queued_incoming_messages=MAX_QUEUED,
         socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
     )
 
@@ -66,7 +57,7 @@ def explain(error: BaseException, mqtt: Mqtt) -> str:
 
 
 def _honour_cancellation() -> None:
-    """aiomqtt loses a cancellation that meets a finished publish, or a failed goodbye to the broker."""
+    """aiomqtt loses a cancellation that meets a finished request, or a failed goodbye to the broker."""
     if (task := asyncio.current_task()) and task.cancelling():
         raise asyncio.CancelledError
 
@@ -89,11 +80,12 @@ class Bus:
         self._routes: Any = MQTTMatcher()  # type: ignore[no-untyped-call]
         self._handlers: dict[str, list[Handler]] = {}
         self._on_connect: list[Callable[[], None]] = []
-        self._outgoing: asyncio.Queue[Callable[[aiomqtt.Client], Any]] | None = None
+        self._wire: Wire | None = None
+        self._resubscribe = asyncio.Event()
 
     @property
     def connected(self) -> bool:
-        return self._outgoing is not None
+        return self._wire is not None
 
     def on_connect(self, callback: Callable[[], None]) -> None:
         self._on_connect.append(callback)
@@ -114,14 +106,14 @@ class Bus:
         asked = f"$share/{self.service}/{topic}" if shared and self._mqtt.replicas else topic
         if asked not in self._handlers:
             self._routes[topic] = self._handlers[asked] = []
-            self._enqueue(lambda client: client.subscribe(asked))
+            self._resubscribe.set()
         self._handlers[asked].append(handler)
 
         def stop() -> None:
             self._handlers[asked].remove(handler)
             if not self._handlers[asked]:
                 del self._routes[topic], self._handlers[asked]
-                self._enqueue(lambda client: client.unsubscribe(asked))
+                self._resubscribe.set()
 
         return stop
 
@@ -130,7 +122,9 @@ class Bus:
 
     def publish(self, topic: str, payload: bytes | str, *, retain: bool = False) -> None:
         """Never waits. While the broker is away nothing is kept: whatever matters is sent again."""
-        queued = self._enqueue(lambda client: client.publish(topic, payload, retain=retain))
+        queued = self._wire is not None and self._wire.publish(topic, payload, retain)
+        if self._wire and not queued:
+            self._log.warning("the broker is not keeping up; dropping messages")
         self.counts["sent" if queued else "dropped"] += 1
 
     async def run(self) -> None:
@@ -151,49 +145,47 @@ class Bus:
             failures += 1
 
     async def _serve(self, client: aiomqtt.Client) -> None:
-        outgoing = self._outgoing = asyncio.Queue(MAX_QUEUED)
+        self._wire = Wire(client, self._hear)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._receive(client))
-                if self._handlers:
-                    await client.subscribe([(topic, 0) for topic in self._handlers])
+                tasks.create_task(anext(client.messages))  # It gets none, but raises when the broker goes.
+                subscribed = await self._subscribe(client, set())
                 self._log.info("connected to the broker")
                 for callback in self._on_connect:
                     callback()
                 while True:
                     _honour_cancellation()
-                    await (await outgoing.get())(client)
+                    await self._resubscribe.wait()
+                    subscribed = await self._subscribe(client, subscribed)
         except asyncio.CancelledError:
             if self._will:  # A broker drops the will of a client that leaves politely.
                 await client.publish(self._will.topic, self._will.payload, qos=1, retain=True, timeout=1)
             raise
         finally:
-            self._outgoing = None
+            self._wire = None
 
-    async def _receive(self, client: aiomqtt.Client) -> None:
-        async for message in client.messages:
-            received = Received(message.topic.value, message.payload, message.retain)
-            self.counts["received"] += 1
-            started_s = time.perf_counter()
-            for handler in [one for group in self._routes.iter_match(received.topic) for one in group]:
-                try:
-                    handler(received)
-                except HomeharkError as error:
-                    self.counts["refused"] += 1
-                    self._log.warning("ignored a message on %.200r: %s", received.topic, error)
-                except Exception:
-                    self.counts["failed"] += 1
-                    self._log.exception("failed on a message on %.200r", received.topic)
-            self.handling_s += time.perf_counter() - started_s
+    async def _subscribe(self, client: aiomqtt.Client, subscribed: set[str]) -> set[str]:
+        self._resubscribe.clear()
+        wanted = set(self._handlers)
+        if added := wanted - subscribed:
+            await client.subscribe([(topic, 0) for topic in sorted(added)])
+        if removed := subscribed - wanted:
+            await client.unsubscribe(sorted(removed))
+        return wanted
 
-    def _enqueue(self, step: Callable[[aiomqtt.Client], Any]) -> bool:
-        if self._outgoing is None:
-            return False
-        if self._outgoing.full():
-            self._log.warning("the broker is not keeping up; dropping messages")
-            return False
-        self._outgoing.put_nowait(step)
-        return True
+    def _hear(self, received: Received) -> None:
+        self.counts["received"] += 1
+        started_s = time.perf_counter()
+        for handler in [one for group in self._routes.iter_match(received.topic) for one in group]:
+            try:
+                handler(received)
+            except HomeharkError as error:
+                self.counts["refused"] += 1
+                self._log.warning("ignored a message on %.200r: %s", received.topic, error)
+            except Exception:
+                self.counts["failed"] += 1
+                self._log.exception("failed on a message on %.200r", received.topic)
+        self.handling_s += time.perf_counter() - started_s
 
 
 BUSES: WeakSet[Bus] = WeakSet()

@@ -1,4 +1,4 @@
-"""A process's health check and Prometheus metrics. They name services and counts, never a room or a person."""
+"""A process's health check and Prometheus metrics. They never name a room or a person."""
 
 import asyncio
 from collections.abc import Iterator

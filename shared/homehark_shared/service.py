@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 import signal
+import threading
 from collections.abc import Coroutine
 from functools import partial
 from typing import Any
@@ -14,6 +16,8 @@ from homehark_shared.key import read_key
 from homehark_shared.messages.envelope import Probe
 from homehark_shared.seal import Seal
 from homehark_shared.topics import Medium, Stage
+
+EXIT_S = 3.0
 
 
 def connect(config: Config, service: str, *, status_topic: str | None = None) -> Bus:
@@ -52,5 +56,9 @@ def run_until_stopped(job: Coroutine[Any, Any, None]) -> None:
             asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
         with contextlib.suppress(asyncio.CancelledError):
             await task
+        # The job has tidied up. A library's task or a thread that ignores the end must not hold the exit.
+        deadline = threading.Timer(EXIT_S, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
 
     asyncio.run(main())

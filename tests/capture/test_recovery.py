@@ -24,8 +24,8 @@ def test_what_a_later_frame_overtook_is_sent_again_a_few_at_a_time_for_ninety_se
         outbox.add(FRAME, 0)
     outbox.acknowledge(Ack(boot=outbox.boot, ranges=[(0, 1), (4, 5)], sent_s=0))
     outbox.acknowledge(Ack(boot=outbox.boot + 1, ranges=[(0, 5)], sent_s=0))
-    assert outbox.due(4, 9) == []
-    assert [seqs(outbox.due(5, 2)), seqs(outbox.due(6, 2))] == [[1, 2], [3]]
+    assert outbox.due(6, 9) == []
+    assert [seqs(outbox.due(7, 2)), seqs(outbox.due(8, 2))] == [[1, 2], [3]]
     assert {frame.stamp.oldest for frame in outbox.due(89, 9)} == {1}
     assert outbox.backlog_s(89) == 89
     assert outbox.due(99, 9) == []

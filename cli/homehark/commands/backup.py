@@ -16,9 +16,7 @@ def backup(
     from homehark_shared.config import load_config
 
     count = back_up(load_config(config).data_dir, file)
-    print(
-        f"Saved {count} files in {file}. It holds sound from the home, so keep it private. {config} is not in it."
-    )
+    print(f"Saved {count} files in {file}. Keep it private: it holds sound. {config} is not in it.")
 
 
 def restore(

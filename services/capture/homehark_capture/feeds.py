@@ -33,6 +33,13 @@ log = logging.getLogger("homehark.capture")
 
 RESENDS_A_SECOND = {"sound": 6, "motion": 100}
 CONNECTING = Trouble("connecting", "nothing has arrived yet")
+BEAT_S = 0.25
+MANY_ROOMS = 5
+"""From this many, frames leave together on a beat: a worker that wakes for each pays twice as much for it."""
+
+
+async def _next_beat(period_s: float) -> None:
+    await asyncio.sleep(period_s - time.monotonic() % period_s)
 
 
 class Feed(ABC):
@@ -97,7 +104,7 @@ class Feed(ABC):
 
     async def _keep_time(self) -> None:
         while True:
-            await asyncio.sleep(1)
+            await _next_beat(1)
             now_s = time.monotonic()
             for frame in self._outbox.due(now_s, RESENDS_A_SECOND[self.medium] if self._bus.connected else 0):
                 self._bus.send(self._bus.topics.data("frames", self.medium, self._id), frame)
@@ -128,10 +135,8 @@ class Feed(ABC):
             stamped = self._outbox.add(frame, time.monotonic())
             self._bus.send(self._bus.topics.data("frames", self.medium, self._id), stamped)
         if (health := self._health()) != self._reported:
-            if health[1]:
-                log.warning("%s: %s", self._name, health[1])
-            else:
-                log.info("%s: receiving %s", self._name, self.medium)
+            level = logging.WARNING if health[1] and health[0] != "connecting" else logging.INFO
+            log.log(level, "%s: %s", self._name, health[1] or f"receiving {self.medium}")
             self._reported = health
             self._probe()
 
@@ -157,8 +162,9 @@ class Feed(ABC):
 class RoomFeed(Feed):
     medium = "sound"
 
-    def __init__(self, bus: Bus, sources: Sources, room: Room) -> None:
+    def __init__(self, bus: Bus, sources: Sources, room: Room, rooms: int) -> None:
         self._room = room
+        self._beat_s = BEAT_S if rooms >= MANY_ROOMS else 0.0
         super().__init__(bus, sources, room)
 
     async def _listen(self) -> None:
@@ -169,7 +175,10 @@ class RoomFeed(Feed):
                     self._send(self._framer.interrupt())
                 else:
                     self._trouble = None
-                    self._send(self._framer.push(item, time.monotonic()))
+                    frames = self._framer.push(item, time.monotonic())
+                    if frames and self._beat_s:
+                        await _next_beat(self._beat_s)
+                    self._send(frames)
 
     def _reset(self) -> None:
         self._framer = RoomFramer(self._room)

@@ -11,7 +11,8 @@ from homehark_shared.messages.sound import SoundFrame
 
 Frame = SoundFrame | MotionFrame
 
-RESEND_AFTER_S = 5.0
+RESEND_AFTER_S = 7.0
+"""Notify may hold an acknowledgement for 3 s, and sends them every 3 s."""
 MAX_FRAMES = 4000
 """Far more than `RESEND_FOR_S` of any real-time source."""
 

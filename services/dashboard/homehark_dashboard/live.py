@@ -2,6 +2,8 @@
 
 import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, get_args
 
@@ -18,7 +20,7 @@ SERVICES: dict[Stage, str] = {"frames": "capture", "vectors": "features", "score
 class Live:
     def __init__(self, config: Config, bus: Bus) -> None:
         self._bus = bus
-        self._version = 0
+        self._version = self._watchers = 0
         self._values: dict[str, tuple[int, Any]] = {}
         self._probes: dict[str, dict[Stage, tuple[Probe, float]]] = {
             source.id: {} for source in config.sources
@@ -32,7 +34,6 @@ class Live:
             bus.on_plain(topics.state(device), partial(self._on_state, device))
         bus.on_plain(topics.status, self._on_status)
         bus.on_plain(topics.event("home"), lambda _: self._set("events", self._version))
-        bus.on(topics.data("scores", "sound", "+"), SoundScores, self._on_scores)
         for stage in SERVICES:
             for medium in get_args(Medium):
                 bus.on(topics.probe(stage, medium, "+"), Probe, partial(self._on_probe, stage))
@@ -40,6 +41,21 @@ class Live:
     @property
     def online(self) -> bool:
         return self._online and self._bus.connected
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Scores come every second for every busy room, so they are heard only while a page is open."""
+        if not self._watchers:
+            self._stop_scores = self._bus.on(
+                self._bus.topics.data("scores", "sound", "+"), SoundScores, self._on_scores
+            )
+        self._watchers += 1
+        try:
+            yield
+        finally:
+            self._watchers -= 1
+            if not self._watchers:
+                self._stop_scores()
 
     def since(self, version: int) -> tuple[int, dict[str, Any]]:
         """The present version, and what has changed after the given one."""

@@ -117,8 +117,9 @@ class Routes:
 
         pushing = asyncio.create_task(push())
         try:
-            async for _ in socket:
-                pass
+            with self._live.watched():
+                async for _ in socket:
+                    pass
         finally:
             pushing.cancel()
             with contextlib.suppress(asyncio.CancelledError, ConnectionError):

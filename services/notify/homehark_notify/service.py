@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import closing
 from functools import partial
 from typing import get_args
@@ -89,7 +90,7 @@ class _Notify:
 
     async def _keep_time(self) -> None:
         while True:
-            timer = asyncio.get_running_loop().call_later(TICK_S, self._awake.set)
+            timer = asyncio.get_running_loop().call_later(TICK_S - time.monotonic() % TICK_S, self._awake.set)
             await self._awake.wait()
             timer.cancel()
             self._awake.clear()
