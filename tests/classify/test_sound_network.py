@@ -41,7 +41,7 @@ def test_a_template_knows_the_sound_again_and_no_known_fall(model):
 
 
 def test_a_template_on_top_of_a_known_fall_is_refused(model):
-    model.head = model.head._replace(fall=model.embed(knocks(0)))
+    model.head = model.head._replace(fall=np.concatenate([model.embed(knocks(seed)) for seed in range(9)]))
     assert model.template(knocks(0), "fall") is None
 
 

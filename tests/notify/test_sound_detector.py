@@ -34,14 +34,14 @@ def test_one_window_is_enough_for_a_fall():
     assert fall.embedding.tolist() == [0, 1]
 
 
-def test_a_cry_needs_three_frames_in_a_row():
-    assert detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 3, 4)]) == []
-    [cry] = detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 2)])
+def test_a_cry_needs_four_frames_in_a_row():
+    assert detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 2, 4, 5)]) == []
+    [cry] = detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 2, 3)])
     assert cry.confidence == pytest.approx(0.9)
 
 
 def test_one_squeal_is_no_cry():
-    assert detect([frame(0, cry=[0.01, 0.01]), frame(1, cry=[1.0, 0.9]), frame(2, cry=[0.01, 0.01])]) == []
+    assert detect([frame(at_s, cry=[1.0, 0.9] if at_s == 1 else [0.1, 0.1]) for at_s in range(4)]) == []
 
 
 def test_frames_from_before_a_restart_complete_no_run():
@@ -53,7 +53,7 @@ def test_a_resent_frame_counts_once():
 
 
 def test_sensitivity_is_set_for_each_kind():
-    frames = [frame(at_s, fall=[0.3, 0.3], cry=[0.3, 0.3]) for at_s in range(3)]
+    frames = [frame(at_s, fall=[0.3, 0.3], cry=[0.3, 0.3]) for at_s in range(4)]
     assert detect(frames) == []
     assert {found.kind for found in detect(frames, cry=90)} == {"cry"}
     assert (threshold(50), threshold(100), threshold(500)) == (0.5, MATTERS, MATTERS)
@@ -69,7 +69,7 @@ def test_detections_do_not_depend_on_the_order_of_arrival(scores, random):
 def test_a_frame_90_s_late_completes_its_run_and_a_far_later_one_is_forgotten():
     def late_by(count):
         between = [frame(at_s + 10, cry=[0, 0]) for at_s in range(count)]
-        return detect([frame(0, cry=[1, 1]), frame(2, cry=[1, 1]), *between, frame(1, cry=[1, 1])])
+        return detect([*(frame(at_s, cry=[1, 1]) for at_s in (0, 2, 3)), *between, frame(1, cry=[1, 1])])
 
     assert len(late_by(90)) == 1
     assert late_by(KEPT_FRAMES) == []

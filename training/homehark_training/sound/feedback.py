@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from homehark_classify.sound import SoundClassifier
+from homehark_classify.sound.network import Model
 from homehark_features.sound import describe_question
 from homehark_notify.detect.templates import match
 from homehark_shared.arrays import Floats, Pcm
@@ -37,13 +38,13 @@ def try_marking(
     counts: Counter[str] = Counter()
     rng = np.random.default_rng(0)
     for clips in _offenders(trials, kind):
-        response = responses[rng.integers(len(responses))]
+        response = responses[int(rng.integers(len(responses)))]
         templates: Templates = {}
         marked: list[Clip] = []
         for play in range(2 * PLAYS):
             if play < PLAYS and len(marked) == MARKS:
                 continue
-            clip = clips[rng.integers(len(clips))]
+            clip = clips[int(rng.integers(len(clips)))]
             samples = _played_again(clip, response, rng)
             alerts = [alert for alert in listen(samples) if alert.detection.kind == kind]
             left = _unmatched(alerts, templates)
@@ -60,7 +61,16 @@ def try_marking(
                 counts.update(marks=1, refused=answer.embedding is None)
                 if answer.embedding is not None:
                     templates[play] = answer.embedding, answer.radius
-        counts.update(rooms=1, real=len(real), masked=sum(not _unmatched(hits, templates) for hits in real))
+        counts.update(real=len(real), masked=sum(not _unmatched(hits, templates) for hits in real))
+    network = Model(models / "network")
+    for hits in real:
+        embedding = hits[0].detection.embedding
+        assert embedding is not None
+        ball = network.ball_around(embedding, kind)
+        counts.update(mistaken=1, mistaken_refused=ball is None)
+        if ball:
+            lost = [not _unmatched(others, {0: ball}) for others in real[::10] if others is not hits]
+            counts.update(beside=len(lost), beside_masked=sum(lost))
     return counts
 
 
@@ -70,6 +80,8 @@ def marking_figures(kind: Kind, counts: Counter[str]) -> dict[str, str]:
         "of those from recordings never marked": ("unmarked removed", "unmarked"),
         "marks refused": ("refused", "marks"),
         "real ones lost, over all rooms": ("masked", "real"),
+        "a real one marked by mistake is refused": ("mistaken_refused", "mistaken"),
+        "other real ones lost where it is not": ("beside_masked", "beside"),
     }
     return {
         f"templates, {kind}: {title}": share(counts[part], counts[whole])

@@ -23,7 +23,7 @@ def noise(length: int, level_dbfs: float, rng: np.random.Generator, pole: float 
     """White noise, or low-passed by one pole."""
     white = rng.standard_normal(length, np.float32)
     gain = np.sqrt(1 - pole**2) * 10 ** (level_dbfs / 20)
-    shaped: Floats = signal.lfilter(np.float32([gain]), np.float32([1, -pole]), white)
+    shaped: Floats = signal.lfilter(np.array([gain], np.float32), np.array([1, -pole], np.float32), white)
     return shaped
 
 

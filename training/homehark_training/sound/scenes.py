@@ -87,10 +87,10 @@ def _cry_scenes(
     cry = clip.read()
     onset_s = _onset_s(cry, 0.1)
     yield _in_room("cry near", "cry", clip, at_level(cry, rng.uniform(-28, -18)), onset_s, rng)
-    far = through(cry, responses[rng.integers(len(responses))])
+    far = through(cry, responses[int(rng.integers(len(responses)))])
     yield _in_room("cry far", "cry", clip, at_level(far, rng.uniform(-42, -30)), onset_s, rng)
     if broadcast:
-        tv = np.resize(broadcast[rng.integers(len(broadcast))].read(), len(far))
+        tv = np.resize(broadcast[int(rng.integers(len(broadcast)))].read(), len(far))
         yield _in_room("cry over TV", "cry", clip, at_level(far, -28) + at_level(tv, -33), onset_s, rng)
 
 
@@ -109,7 +109,7 @@ def _everyday_scene(clips: Sequence[Clip], responses: Sequence[Floats], rng: np.
     for clip in clips:
         sound = clip.read()
         if rng.random() < 0.5:
-            sound = through(sound, responses[rng.integers(len(responses))])[: len(sound) + RATE_HZ // 2]
+            sound = through(sound, responses[int(rng.integers(len(responses)))])[: len(sound) + RATE_HZ // 2]
         sounds.append(np.pad(at_level(sound, rng.uniform(-40, -18)), (0, RATE_HZ)))
         parts.append(Part(clip, at_s, at_s + len(sound) / RATE_HZ))
         at_s = parts[-1].end_s + 1

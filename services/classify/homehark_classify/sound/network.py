@@ -14,9 +14,10 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
 
 KINDS: tuple[Kind, Kind] = ("fall", "cry")
-MIN_RADIUS, MAX_RADIUS = 0.2, 0.8
-CLEARANCE = 0.95
-"""A template reaches this part of the way to the nearest real fall or cry."""
+STRANGE_ENOUGH = {"fall": 1.5, "cry": 0.85}
+"""A false alarm's least squared distance from the real ones' mean, as a multiple of their own median."""
+CLEARANCE = 0.01
+"""A template stops this part of the way from the nearest real one to the false alarm."""
 
 
 class Head(NamedTuple):
@@ -57,12 +58,29 @@ class Model:
         return dict(zip(KINDS, scores.T.tolist(), strict=True)), _unit(embeddings)
 
     def template(self, vectors: Array, kind: Kind) -> tuple[Floats, float] | None:
-        """A ball around a false alarm that holds no known real one, or None if there is no room for it."""
+        """The template of a frame that was a false alarm."""
         scores, embeddings = self.score_and_embed(vectors)
-        centre = embeddings[np.argmax(scores[kind])]
+        return self.ball_around(embeddings[np.argmax(scores[kind])], kind)
+
+    def ball_around(self, embedding: Floats, kind: Kind) -> tuple[Floats, float] | None:
+        """A centre and radius that hold this embedding and no known real one, or None if it is among them.
+
+        A linear discriminant parts the two. It ignores the ways in which real ones differ among themselves
+        (room, noise, microphone), so the template still fits when those change. Among embeddings of length 1,
+        its half-space is a ball.
+        """
         bank = _unit(getattr(self.head, kind).astype(np.float32))
-        radius = CLEARANCE * float(np.linalg.norm(bank - centre, axis=1).min())
-        return (centre, min(radius, MAX_RADIUS)) if radius >= MIN_RADIUS else None
+        if len(bank) < 2:
+            return None
+        mean, spread = bank.mean(0), np.cov(bank.T)
+        precision = np.linalg.inv(spread + np.eye(len(spread)) * (spread.trace() / len(spread) + 1e-9))
+        direction = precision @ (embedding - mean)
+        usual = np.median(((bank - mean) @ precision * (bank - mean)).sum(1))
+        if (embedding - mean) @ direction <= STRANGE_ENOUGH[kind] * usual:
+            return None
+        centre = (direction / np.linalg.norm(direction)).astype(np.float32)
+        own, nearest = np.linalg.norm(embedding - centre), np.linalg.norm(bank - centre, axis=1).min()
+        return (centre, float(nearest - CLEARANCE * (nearest - own))) if own < nearest else None
 
 
 def load_embedder(onnx: bytes, folder: Path) -> Callable[[Array], Floats]:

@@ -25,7 +25,7 @@ def mel_power(samples: Floats) -> Floats:
 
 
 def to_bytes(power: Floats) -> Array:
-    steps = np.log10(power + np.float32(1e-12))
+    steps: Floats = np.log10(power + np.float32(1e-12))
     steps *= 10 / STEP_DB
     steps += 0.5 - LOWEST_DB / STEP_DB
     return steps.clip(0, 255, out=steps).astype(np.uint8)

@@ -25,7 +25,7 @@ def power_spectra(samples: Floats, size: int, hop: int, window: Callable[[int], 
     """Squared magnitudes of windowed frames, (frames, size // 2 + 1)."""
     # Only with a norm does NumPy transform float32 as float32.
     spectra = np.fft.rfft(frames(samples, size, hop) * (window(size) * size), norm="forward")
-    power: Floats = np.square(np.abs(spectra))
+    power: Floats = np.square(spectra.real) + np.square(spectra.imag)
     return power
 
 

@@ -8,7 +8,7 @@ from homehark_notify.detect import DEFAULT_SENSITIVITY, Detection
 from homehark_shared.messages.envelope import RESEND_FOR_S, Kind
 from homehark_shared.messages.sound import FRAME_EVERY_S, WINDOW_S, WINDOW_STARTS_S, SoundScores
 
-CRY_FRAMES = 3
+CRY_FRAMES = 4
 """A cry is judged on this many frames in a row, a fall on one."""
 IMPACT_S = 0.8
 """Where a fall's impact lies in the window that shows it best."""

@@ -155,7 +155,8 @@ class Lessons:
     def _pick(self, label: str, weights: Floats, count: int) -> Array:
         pool = self._pools[label]
         running = np.cumsum(weights[pool])
-        return pool[np.searchsorted(running, self._rng.random(count) * running[-1])]
+        picked: Array = pool[np.searchsorted(running, self._rng.random(count) * running[-1])]
+        return picked
 
     def _show(self, spot: int) -> tuple[Array, Floats, Floats, Array]:
         rng = self._rng

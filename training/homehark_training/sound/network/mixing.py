@@ -24,7 +24,7 @@ class Mixer:
     def mix(self, front: Array, behind: Array, behind_db: Floats, noise_db: Floats) -> Array:
         """(frames, steps, bands) bytes: `front` over `behind`, in a noisy room, through some microphone."""
         rng, count = self._rng, len(front)
-        power = POWER[front] * self._colour(count, self._colour_db)
+        power: Floats = POWER[front] * self._colour(count, self._colour_db)
         power = self._add(power, POWER[behind] * self._colour(count, self._colour_db) * _gain(behind_db))
         power = self._add(power, self._noise(count) * _gain(noise_db))
         power *= self._colour(count, self._colour_db) * self._band_limits(count)

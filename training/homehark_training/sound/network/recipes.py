@@ -28,7 +28,7 @@ FEWEST_CLIPS = 5
 
 def adapt(data: Path, out: Path, report: Path, seed: int) -> dict[str, str]:
     """Refit the shipped network's head to a household's clips."""
-    clips = _checked(dataset.find_clips(data))
+    clips = _checked(scoring.labelled_clips(data))
     base, rng = Model(SHIPPED / "network"), np.random.default_rng(seed)
     sources = [prepare(clip, None, rng) for clip in watched(clips, "Reading clips")]
     responses = measured_responses(data)
@@ -64,7 +64,7 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         yamnet = Yamnet(teacher)
     except ImportError as error:
         raise HomeharkError("training from scratch needs: pip install 'homehark[train]'") from error
-    clips = _checked(dataset.find_clips(data))
+    clips = _checked(scoring.labelled_clips(data))
     dataset.require(clips, KINDS, FEWEST_CLIPS)
     sources = [
         prepare(clip, yamnet, np.random.default_rng([seed, index]))
@@ -93,8 +93,8 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         trials += (real_falls := play(models, people, responses, seed))
     scores |= protocol.figures(real_falls)
     split = (
-        f"{FOLDS} folds, split by group, each scored by a network that learned from the others, at thresholds "
-        "set on the others' everyday scenes. Falls as recorded were scored by the final network."
+        f"{FOLDS} folds, split by group, each scored by a network that learned from the others, at "
+        "thresholds set on the others' everyday scenes. Falls as recorded were scored by the final network."
     )
     heads.save(out / "network", embedder, head)
     names = {clip.group if clip.set != "safe" else f"safe/{clip.path.name}" for clip in held_out}
@@ -102,7 +102,7 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         summary="Falls and baby cries from log-mel: a convolutional network, taught in part by YAMNet.",
         data=[
             *credit_lines(source.clip for source in sources),
-            "YAMNet, Google; Apache-2.0: soft labels, and the labels of unverified clips (model-labelled)",
+            "YAMNet, Google; Apache-2.0: soft labels; the unverified clips are model-labelled by it",
         ],
         split=split,
         scores={**scores, "held_out": sorted(names)},
@@ -121,8 +121,6 @@ def _without(sources: Sequence[Source], clips: Sequence[Clip]) -> list[Source]:
 def _checked(clips: list[Clip]) -> list[Clip]:
     """Stop unless there is something to learn, and to score it on."""
     labels = {clip.label for clip in clips}
-    if unknown := sorted(labels - {*KINDS, "other", "unverified"}):
-        raise HomeharkError(f"unknown label {unknown[0]!r}: the labels are fall, cry and other")
     if "other" not in labels or labels.isdisjoint(KINDS):
         found = " and ".join(sorted(labels))
         raise HomeharkError(f"only {found} clips: training needs fall or cry clips, and other clips too")

@@ -12,6 +12,7 @@ from scipy import special
 
 from homehark_classify.sound.network import KINDS, Head, Model
 from homehark_classify.store import locate
+from homehark_notify.detect.sound import threshold
 from homehark_shared.arrays import Floats
 from homehark_shared.errors import HomeharkError
 from homehark_training.sound import dataset, feedback, protocol
@@ -24,8 +25,8 @@ from homehark_training.sound.report import write_report
 from homehark_training.sound.scenes import measured_responses, scenes
 
 FOLDS = 3
-FALSE_PER_HOUR = 0.5
-"""What a default threshold allows in the everyday scenes."""
+FALSE_PER_HOUR = 1.0
+"""What a default threshold allows in the everyday scenes, where whole kinds of sound are new to a network."""
 
 Network = tuple[bytes, Head]
 
@@ -37,6 +38,13 @@ def is_held_out(clip: Clip) -> bool:
     if (clip.set, clip.label) == ("safe", "fall"):
         return zlib.crc32(clip.path.name.encode()) % 50 == 0
     return clip.set == "sisfall_video"
+
+
+def labelled_clips(data: Path) -> list[Clip]:
+    clips = dataset.find_clips(data)
+    if unknown := sorted({clip.label for clip in clips} - {*KINDS, "other", "unverified"}):
+        raise HomeharkError(f"{data}: unknown label {unknown[0]!r}; the labels are fall, cry and other")
+    return clips
 
 
 def in_folds(clips: Sequence[Clip]) -> list[list[Clip]]:
@@ -96,6 +104,9 @@ def cross_validate(
                 marking[kind] += feedback.try_marking(models, plain, kind, responses)
         trials += played
     scores = protocol.figures(trials)
+    for sensitivity in (25, 75, 100):
+        lines = protocol.figures([it for it in trials if it.is_plain], threshold=threshold(sensitivity))
+        scores |= {f"sensitivity {sensitivity}, {name}": line for name, line in lines.items()}
     for kind in KINDS:
         scores |= feedback.marking_figures(kind, marking[kind])
     return margins_for([trial for played in raw for trial in played]), trials, scores
@@ -103,7 +114,7 @@ def cross_validate(
 
 def evaluate(data: Path, models: Path, report: Path, seed: int, robustness: bool) -> dict[str, str]:
     """Score the installed network on the groups that it never learned from."""
-    clips = dataset.find_clips(data)
+    clips = labelled_clips(data)
     strangers = unseen(clips, Model(locate("network", models)).head)
     if not strangers:
         raise HomeharkError(f"the network learned from every group in {data}; its card.json has fair scores")
