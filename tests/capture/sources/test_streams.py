@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import logging
+import socket
 from urllib.parse import quote
 
 import numpy as np
 
+from homehark_shared.config.sources import STREAM_SCHEMES
 from tests.rigs.cameras import RtspServer
 from tests.rigs.devices import (
     Cable,
@@ -90,6 +92,14 @@ async def test_a_connection_left_half_open_is_given_up_and_made_again(rtsp):
         }
         async with listening(rooms) as heard:
             await asyncio.gather(*map(outage, heard.values(), [first, second, third]))
+
+
+async def test_a_device_that_accepts_the_connection_and_says_nothing_has_stalled():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        urls = {scheme: f"{scheme}://127.0.0.1:{mute.getsockname()[1]}/a" for scheme in STREAM_SCHEMES}
+        async with listening({name: {"url": url, "connect_s": 1} for name, url in urls.items()}) as heard:
+            await until(lambda: all(one.troubles for one in heard.values()))
+    assert {name: one.troubles[0].health for name, one in heard.items()} == dict.fromkeys(urls, "stalled")
 
 
 async def test_a_camera_whose_video_goes_on_without_its_sound_has_stalled(rtsp):

@@ -72,10 +72,13 @@ def _connect(source: Stream) -> InputContainer:
         raise HomeharkError(f"there is no ca_file {source.ca_file}")
     if ca_file := source.ca_file or ssl.get_default_verify_paths().cafile:
         options["ca_file"] = str(ca_file)
-    url = source.escaped_url()
-    return av.open(
-        url, container_options=options, timeout=(source.connect_s, STALL_S), metadata_errors="ignore"
-    )
+    url, timeouts, started_s = source.escaped_url(), (source.connect_s, STALL_S), time.monotonic()
+    try:
+        return av.open(url, container_options=options, timeout=timeouts, metadata_errors="ignore")
+    except av.FFmpegError:
+        if time.monotonic() - started_s >= source.connect_s:  # FFmpeg blames the data, or TLS, for a silence.
+            raise TimeoutError from None
+        raise
 
 
 def _explain(error: av.FFmpegError, source: Stream) -> str:
