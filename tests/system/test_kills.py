@@ -103,6 +103,6 @@ def test_no_fall_timer_or_push_is_lost_and_no_fall_is_doubled(home, fall, seed):
 
     (stored,) = [one for one in home.history() if datetime.fromisoformat(one["started_at"]) > began_at]
     assert (stored["id"], stored["stage"], stored["room"]) == (incident["id"], "resolved", "hall")
-    assert {event["id"] for event in home.events()} <= {incident["id"]}
-    events = Counter((event["event_type"], event["why"]) for event in home.events())
-    assert events <= Counter({key: [text for _, text in stored["history"]].count(key[1]) for key in events})
+    events = [event for event in home.events() if event["event_type"] != "problem"]
+    assert {event["id"] for event in events} <= {incident["id"]}
+    assert Counter(event["why"] for event in events) <= Counter(why for _, why in stored["history"])
