@@ -12,9 +12,11 @@ CLIP_S = 10.0
 CLIP_LEAD_S = 2.0
 """A room's clip starts this long before the frame that was detected."""
 
-GATHER_S = 0.6
-GATHER_WHILE_NOISY_S = 1.8
-"""Rooms are framed once a second and drained twice a second, each on a beat of its own."""
+HEARD_BY_S = 2.7
+"""By this long after a sound, every room's first frame of it has come: each has its own beat and delay."""
+GATHER_S = 1.8
+"""How long a room that had the sound about as loud gets to detect it too."""
+RIVAL_DB = 6.0
 CLEAR_DB = 15.0
 """A sound this far above the floor can place a wearer's fall."""
 
@@ -48,12 +50,17 @@ class Rooms:
             for room in self._rooms.values()
             if kind in room.listen_for and room.id not in incident.heard
         ]
-        if not others:
+        if not others or now_s - incident.moved_s >= GATHER_S:
             return True
-        noisy = incident.late or any(
-            self.level_db(room, incident.start_s, incident.start_s) for room in others
-        )
-        return now_s - incident.moved_s >= (GATHER_WHILE_NOISY_S if noisy else GATHER_S)
+
+        def is_rival(room: str) -> bool:
+            level_db = self.level_db(room, incident.start_s, now_s)
+            outranks = incident.room in incident.muted_in or (
+                kind == "cry" and self.is_nursery(room) and not self.is_nursery(incident.room)
+            )
+            return level_db > (0 if outranks else incident.heard[incident.room or ""] - RIVAL_DB)
+
+        return not incident.late and now_s - incident.start_s >= HEARD_BY_S and not any(map(is_rival, others))
 
     def claim(self, incident: Incident, evidence: Evidence) -> None:
         """Add a room's evidence. Height above its own floor decides, so a microphone's gain does not.
