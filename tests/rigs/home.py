@@ -22,8 +22,8 @@ class Home(ExitStack):
     """Use it in `with`. The broker and the logins are those of the Compose deployment.
 
     `rooms` maps names to their settings, and `config` is the rest of `homehark.yaml`. With `phones`,
-    Home Assistant runs from the start and homehark is given its API. `under` has a command to run a service with,
-    and `gains_db` turns a room's microphone up or down.
+    Home Assistant runs from the start and homehark is given its API. `under` has a command to run a
+    service with, and `gains_db` turns a room's microphone up or down.
     """
 
     def __init__(self, folder, rooms, config=None, *, phones=(), under=None, gains_db=None):

@@ -25,7 +25,7 @@ automation: !include automations.yaml
 class HomeAssistant(Process):
     """Use it in `with`. Each of `phones` becomes `notify.mobile_app_<name>` and pushes to `receiver`."""
 
-    patience_s = 3 * PATIENCE_S
+    patience_s = 2 * PATIENCE_S
 
     def __init__(self, folder, broker, *, user=None, phones=()):
         if not (RIGS / "home-assistant" / "installed").exists():

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 RIGS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "homehark" / "rigs"
-PATIENCE_S = 90
+PATIENCE_S = 150
 """Only a failing test waits this long, so it is generous enough for a loaded machine."""
 
 
