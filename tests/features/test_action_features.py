@@ -119,17 +119,26 @@ def test_someone_who_starts_seated_is_calibrated_only_once_they_stand():
     assert error_deg(body, steps, "knee_flexion") < 3
 
 
-def test_a_sensor_that_is_strapped_on_another_way_is_calibrated_again():
-    body = Body({"knee_flexion": swings(80, 3, start_s=76)})
-    before, after = (body.sensors(86, magnetometer=False, strapped=way)["shank"] for way in (0, 3))
-    rows = (before.time_s < 8)[:, None]
-    moved = replace(
-        after, acc=np.where(rows, before.acc, after.acc), gyro=np.where(rows, before.gyro, after.gyro)
+def test_a_sensor_that_is_turned_round_is_calibrated_again_after_a_walk():
+    stride = {name: swings(30, 0.64, times=25) for name in ("hip_flexion", "knee_flexion")}
+    body = Body(stride | {"knee_rotation": swings(35, 3, start_s=28)})
+    sensors = body.sensors(40, magnetometer=False)
+    half_turn = np.where(sensors["shank"].time_s[:, None] > 6, [-1, -1, 1], 1)
+    turned = replace(
+        sensors["shank"], acc=sensors["shank"].acc * half_turn, gyro=sensors["shank"].gyro * half_turn
     )
-    steps = steps_of({"thigh": body.sensors(86)["thigh"], "shank": moved})
+    steps = steps_of({"thigh": sensors["thigh"], "shank": turned})
 
-    assert error_deg(body, [step for step in steps if step.end_s < 60], "knee_flexion", after_s=20) > 15
-    assert error_deg(body, steps, "knee_flexion", after_s=76) < 3
+    assert not any(step.angles_deg for step in steps if 18 <= step.end_s <= 22)
+    assert max(error_deg(body, steps, name, after_s=28) for name in ANGLES[11:]) < 5
+
+
+def test_a_night_on_ones_side_is_not_taken_for_standing():
+    body = Body({"spine_lateral_flexion": holds(90)})
+    sensors = body.sensors(120)
+    steps = steps_of({at: sensors[at] for at in ("back", "thigh")}, batch_s=10)
+
+    assert error_deg(body, steps, "spine_lateral_flexion", after_s=100) < 3
 
 
 def test_a_sensor_that_drops_out_is_named_and_its_joints_return_with_it():

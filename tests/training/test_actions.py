@@ -92,6 +92,23 @@ def test_what_was_never_taught_is_left_to_the_shipped_model_or_is_unknown(models
     assert last_verdict(ActionClassifier("ann", models), arm).action == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("moves", "worn", "action"),
+    [
+        ({}, ("back", "thigh"), "standing"),
+        ({}, ("thigh",), "standing"),
+        ({}, ("back",), "unknown"),
+        (ACTIONS["sitting"], ("back", "thigh"), "sitting"),
+        (ACTIONS["sitting"], ("thigh",), "unknown"),
+        ({"spine_flexion": holds(-88)}, ("back", "thigh"), "lying"),
+    ],
+)
+def test_the_body_model_names_only_a_posture_that_its_sensors_show(moves, worn, action):
+    sensors = Body(moves).sensors(26)
+
+    assert last_verdict(ActionClassifier("", None), {at: sensors[at] for at in worn}).action == action
+
+
 def test_a_running_classifier_picks_up_a_new_model_and_survives_a_broken_one(
     models, another_day, tmp_path, caplog
 ):

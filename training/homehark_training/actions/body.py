@@ -7,9 +7,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from homehark_classify.actions.classifier import BODY_TOO_STRANGE
 from homehark_classify.actions.examples import ExampleModel, Examples
-from homehark_classify.actions.judges import ExampleJudge
+from homehark_classify.actions.judges import BodyJudge
 from homehark_classify.store import Card
 from homehark_training.actions.fitting import gather, save
 from homehark_training.actions.scoring import Tally
@@ -39,13 +38,16 @@ def person_left_out(takes: list[Take], fit: Callable[[list[Take]], Examples] = g
     for person in sorted({take.person for take in takes}):
         model = ExampleModel(fit([take for take in takes if take.person != person]))
         new = [take for take in takes if take.person == person]
-        tally.stream(new, partial(ExampleJudge, model, BODY_TOO_STRANGE))
+        tally.stream(new, partial(BodyJudge, model))
     return tally
 
 
 def score(dsa: list[Take]) -> dict[str, Tally]:
     takes = _everyday(dsa)
-    return {" and ".join(worn): person_left_out(takes, partial(_fit, worn)) for worn in SENSORS}
+    return {
+        " and ".join(worn): person_left_out([_wearing(take, worn) for take in takes], _fit)
+        for worn in SENSORS
+    }
 
 
 def train(dsa: list[Take], models: Path) -> dict[str, Tally]:
@@ -58,26 +60,34 @@ def train(dsa: list[Take], models: Path) -> dict[str, Tally]:
         scores={worn: tally.for_card() for worn, tally in scores.items()},
         command="homehark train body CORPUS --out services/classify/homehark_classify/models",
     )
-    save(_fit(SENSORS[0], _everyday(dsa)), models / "body", card)
+    save(_fit(_everyday(dsa)), models / "body", card)
     return scores
 
 
-def _fit(worn: tuple[str, ...], takes: list[Take]) -> Examples:
-    groups = {f"{placement}.{kind}" for placement in worn for kind in ANY_WAY_UP}
+def _fit(takes: list[Take]) -> Examples:
+    groups = {f"{placement}.{kind}" for placement in SENSORS[0] for kind in ANY_WAY_UP}
     return gather(takes, groups.__contains__, EXAMPLES)
+
+
+def _wearing(take: Take, worn: tuple[str, ...]) -> Take:
+    return _regrouped(take, lambda name: name if name.startswith(worn) else "")
 
 
 def _everyday(dsa: list[Take]) -> list[Take]:
     """Each take twice, once with each leg as the thigh."""
     labels = {activity: action for action, activities in EVERYDAY.items() for activity in activities}
-    takes = []
-    for take in dsa:
-        if label := labels.get(take.label):
-            swapped = [
-                structs.replace(
-                    step, features={name.removeprefix("other_"): one for name, one in step.features.items()}
-                )
-                for step in take.steps
-            ]
-            takes += [replace(take, label=label), replace(take, label=label, steps=swapped)]
-    return takes
+    takes = [replace(take, label=labels[take.label]) for take in dsa if take.label in labels]
+    return [
+        one for take in takes for one in (take, _regrouped(take, lambda name: name.removeprefix("other_")))
+    ]
+
+
+def _regrouped(take: Take, rename: Callable[[str], str]) -> Take:
+    """A later group replaces an earlier one of the same name, and one renamed to nothing is dropped."""
+    steps = [
+        structs.replace(
+            step, features={rename(name): one for name, one in step.features.items() if rename(name)}
+        )
+        for step in take.steps
+    ]
+    return replace(take, steps=steps)

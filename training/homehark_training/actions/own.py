@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from homehark_classify.actions.classifier import OWN_TOO_STRANGE, own_model_folder
+from homehark_classify.actions.classifier import own_model_folder
 from homehark_classify.actions.examples import ExampleModel
 from homehark_classify.actions.judges import ExampleJudge
 from homehark_classify.store import Card
@@ -26,7 +26,7 @@ def score(takes: list[Take]) -> Tally:
     tally = Tally()
     folds = _two_folds(takes)
     for known, new in folds, folds[::-1]:
-        tally.stream(new, partial(ExampleJudge, ExampleModel(gather(known)), OWN_TOO_STRANGE))
+        tally.stream(new, partial(ExampleJudge, ExampleModel(gather(known))))
     return tally
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homehark_classify.actions.classifier import verdict
-from homehark_classify.actions.judges import ExampleJudge, WatchJudge
+from homehark_classify.actions.judges import BodyJudge, ExampleJudge, WatchJudge
 from homehark_shared.messages.actions import UNKNOWN
 from homehark_training.actions.takes import Take
 
@@ -27,7 +27,9 @@ class Tally:
         self.done += done
         self.said += said
 
-    def stream(self, takes: Iterable[Take], new_judge: Callable[[], ExampleJudge | WatchJudge]) -> None:
+    def stream(
+        self, takes: Iterable[Take], new_judge: Callable[[], BodyJudge | ExampleJudge | WatchJudge]
+    ) -> None:
         """Score every step of each take, as a stream of its own."""
         for take in takes:
             judge = new_judge()

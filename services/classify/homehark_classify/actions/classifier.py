@@ -5,19 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from homehark_classify.actions.examples import ExampleModel, Examples
-from homehark_classify.actions.judges import ExampleJudge, Opinion, WatchJudge, WatchModel
+from homehark_classify.actions.examples import POSTURES, ExampleModel, Examples
+from homehark_classify.actions.judges import BodyJudge, ExampleJudge, Opinion, WatchJudge, WatchModel
 from homehark_classify.store import locate
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import UNKNOWN, ActionScores, ActionVectors, Step, Verdict
 
 log = logging.getLogger("homehark.classify")
-
-OWN_TOO_STRANGE = 3.0
-BODY_TOO_STRANGE = 8.0
-"""Strangers differ from the examples by more than a wearer differs from their own."""
-POSTURES = {"back.posture", "thigh.posture"}
-"""Without one of these the body model could not tell sitting from lying."""
 
 
 def own_model_folder(household: Path, wearer_id: str) -> Path:
@@ -43,7 +37,7 @@ class ActionClassifier:
             yield self._own.opinion(step)
         if step.watch is not None:
             yield self._watch.opinion(step)
-        if not POSTURES.isdisjoint(step.features):
+        if step.features.keys() & POSTURES:
             yield self._body.opinion(step)
 
     @cached_property
@@ -51,8 +45,8 @@ class ActionClassifier:
         return WatchJudge(WatchModel(locate("watch", self._household)))
 
     @cached_property
-    def _body(self) -> ExampleJudge:
-        return ExampleJudge(ExampleModel(Examples.load(locate("body", self._household))), BODY_TOO_STRANGE)
+    def _body(self) -> BodyJudge:
+        return BodyJudge(ExampleModel(Examples.load(locate("body", self._household))))
 
     def _notice_training(self, folder: Path) -> None:
         card = folder / "card.json"
@@ -62,7 +56,7 @@ class ActionClassifier:
         self._trained_ns, self._own = trained_ns, None
         if trained_ns is not None:
             try:
-                self._own = ExampleJudge(ExampleModel(Examples.load(folder)), OWN_TOO_STRANGE)
+                self._own = ExampleJudge(ExampleModel(Examples.load(folder)))
             except HomeharkError as error:
                 log.warning("%s; using the shipped models", error)
 

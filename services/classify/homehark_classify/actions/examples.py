@@ -21,6 +21,9 @@ KERNEL_WIDTH = 0.3
 RIDGE = 0.003
 LEAST_SPREAD = 0.03
 """Keeps a feature that happened never to vary from deciding everything."""
+BACK, THIGH = POSTURES = ("back.posture", "thigh.posture")
+SAME_POSTURE = 7.5
+"""m/s² between two directions of gravity, or 45 degrees."""
 WILD = 25.0
 """The most that one feature adds to a step's strangeness."""
 
@@ -59,7 +62,16 @@ class ExampleModel:
         names = tuple(name for name in self._examples.groups if name in features)
         if not names:
             return None
-        return self._solved(names).judge(np.concatenate([features[name] for name in names]))
+        values = np.concatenate([features[name] for name in names])
+        return self._solved(names).judge(values, self._possible(features))
+
+    def _possible(self, features: dict[str, Floats]) -> Array:
+        """The actions ever seen in this posture. Among hundreds of features, its few would be outvoted."""
+        alike = np.ones(len(self._examples.labels), bool)
+        for name in POSTURES:
+            if name in features and name in self._examples.groups:
+                alike &= np.linalg.norm(self._examples.groups[name] - features[name], axis=1) < SAME_POSTURE
+        return np.bincount(self._examples.labels, alike) > 0
 
     def _solve(self, names: tuple[str, ...]) -> "_Regression":
         table = np.hstack([self._examples.groups[name] for name in names], dtype=np.float64)
@@ -86,10 +98,12 @@ class _Regression:
         self._weights = np.linalg.solve(kernel + RIDGE * np.eye(len(points)), members)
         self._points = points
 
-    def judge(self, values: Floats) -> tuple[Floats, float]:
+    def judge(self, values: Floats, possible: Array) -> tuple[Floats, float]:
+        if not possible.any():
+            return np.zeros(len(possible)), WILD
         point = (values - self._centre) / self._scale
         likeness = np.exp(self._gamma * (2 * (self._points @ point) - self._squares - point @ point))
-        chances = np.maximum(likeness @ self._weights, 1e-6) ** 2
+        chances = np.maximum(likeness @ self._weights, 1e-6) ** 2 * possible
         best = chances.argmax()
         strangeness = np.minimum((point - self._means[best]) ** 2 / self._variances[best], WILD).mean()
         return chances / chances.sum(), float(strangeness)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import onnxruntime
 
-from homehark_classify.actions.examples import ExampleModel
+from homehark_classify.actions.examples import BACK, THIGH, ExampleModel
 from homehark_shared.arrays import Floats
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import STEP_S, Step
@@ -19,6 +19,12 @@ EXAMPLES_SURE = 0.35
 LIFELESS = 0.06
 """m/s². A wrist on a waking person stirs by more than this every few minutes."""
 LIFELESS_STEPS = round(300 / STEP_S)
+
+BODY_TOO_STRANGE = 8.0
+"""Strangers differ from the examples by more than a wearer differs from their own."""
+OWN_TOO_STRANGE = 3.0
+BODY_NEEDS = {"lying": {BACK}, "standing": {THIGH}, "sitting": {BACK, THIGH}}
+"""A level thigh may be sitting or lying, and an upright back sitting or standing."""
 
 
 class Opinion(NamedTuple):
@@ -83,7 +89,7 @@ class WatchJudge:
 class ExampleJudge:
     """Unsure of a step whose strangeness is over `too_strange`."""
 
-    def __init__(self, model: ExampleModel, too_strange: float) -> None:
+    def __init__(self, model: ExampleModel, too_strange: float = OWN_TOO_STRANGE) -> None:
         self._model = model
         self._too_strange = too_strange
         self._belief = _Belief()
@@ -95,3 +101,15 @@ class ExampleJudge:
         belief = self._belief.add(step, chances * (strangeness <= self._too_strange))
         best = int(belief.argmax())
         return Opinion(self._model.actions[best], float(belief[best]), bool(belief[best] >= EXAMPLES_SURE))
+
+
+class BodyJudge:
+    """For a model of other people, which could only guess at a posture that its sensors do not show."""
+
+    def __init__(self, model: ExampleModel) -> None:
+        self._judge = ExampleJudge(model, BODY_TOO_STRANGE)
+
+    def opinion(self, step: Step) -> Opinion | None:
+        shown = step.features.keys() & {BACK, THIGH}
+        opinion = self._judge.opinion(step) if shown else None
+        return opinion if opinion and shown >= BODY_NEEDS.get(opinion.action, set()) else None

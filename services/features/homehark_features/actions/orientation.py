@@ -28,6 +28,8 @@ SPEED_PER_JOLT = 0.1
 """A limb that accelerates harder also moves faster."""
 NORTH = 0.1
 
+LOST = np.cos(np.radians(45))
+"""Gravity this far from vertical means a turn that the gyroscope missed, too large to correct."""
 REST_TURN = 0.03
 REST_JOLT = 0.2
 MAX_BIAS = 0.09
@@ -48,6 +50,8 @@ class OrientationFilter:
     def __init__(self) -> None:
         self.has_north = False
         """Whether the magnetometer is holding the heading, which otherwise drifts."""
+        self.was_lost = False
+        """Whether the latest block started afresh, with a new heading."""
         self._bias = np.zeros(3)
         self._covariance = _EYE * FIRST_BIAS**2
 
@@ -69,9 +73,12 @@ class OrientationFilter:
         """(n, 9) to (n, 3, 3): from the sensor's axes to the world's, where z is up and x magnetic north."""
         gyro = block[:, GYRO]
         seconds = len(block) / RATE_HZ
-        turns = ((gyro + np.vstack([self._gyro, gyro[:-1]])) / 2 - self._bias) / RATE_HZ
-        attitudes = self._attitude @ rotations.chain(rotations.from_vector(turns))
-        acc = np.einsum("nij,nj->ni", attitudes, block[:, ACC])
+        attitudes, acc = self._carry(block)
+        felt = acc.mean(axis=0)
+        self.was_lost = bool(felt[2] < LOST * np.linalg.norm(felt))
+        if self.was_lost:
+            self.start(block)
+            attitudes, acc = self._carry(block)
         velocity = self._velocity + acc[:, :2].cumsum(axis=0) / RATE_HZ
         jolt = float(np.sqrt(acc.var(axis=0).sum()))
 
@@ -94,6 +101,13 @@ class OrientationFilter:
         noise = np.repeat([wander, BIAS_WALK**2, SPEED**2], [3, 3, 2]) * seconds
         self._covariance = growth[-1] @ self._covariance @ growth[-1].T + np.diag(noise)
         return attitudes
+
+    def _carry(self, block: Floats) -> tuple[Floats, Floats]:
+        """Attitudes by the gyroscope alone, and the acceleration in the world's axes."""
+        gyro = block[:, GYRO]
+        turns = ((gyro + np.vstack([self._gyro, gyro[:-1]])) / 2 - self._bias) / RATE_HZ
+        attitudes = self._attitude @ rotations.chain(rotations.from_vector(turns))
+        return attitudes, np.einsum("nij,nj->ni", attitudes, block[:, ACC])
 
     def _rest(self, gyro: Floats, jolt: float) -> list[Measurement]:
         mean, sway = gyro.mean(axis=0), float(np.sqrt(gyro.var(axis=0).sum()))

@@ -118,14 +118,14 @@ class ActionFeatures:
             movements={},
             watch=_watch(blocks["wrist"]) if "wrist" in blocks else None,
         )
-        remounted = self._calibration.push(number, blocks)
+        self._calibration.push(number, blocks)
         mountings = self._calibration.mountings
         for placement, block in blocks.items():
             _add(step, placement, self._sensors[placement].features(block, mountings.get(placement)))
         segments: Blocks = {
             at: attitudes @ mountings[at] for at, attitudes in self._track(blocks).items() if at in mountings
         }
-        self._extend_joints(step, segments, remounted)
+        self._extend_joints(step, segments)
         return step
 
     def _track(self, blocks: Blocks) -> dict[Placement, Floats]:
@@ -136,12 +136,12 @@ class ActionFeatures:
         self._tracked = set(turning)
         return {placement: self._filters[placement].push(block) for placement, block in turning.items()}
 
-    def _extend_joints(self, step: Step, segments: Blocks, remounted: set[Placement]) -> None:
+    def _extend_joints(self, step: Step, segments: Blocks) -> None:
         anchored = {placement for placement in segments if self._filters[placement].has_north}
         before, self._joints = self._joints, {}
         for joint, (needs, _) in JOINTS.items():
             if segments.keys() >= set(needs):
-                kept = before.get(joint) if remounted.isdisjoint(needs) else None
+                kept = None if any(self._filters[one].was_lost for one in needs) else before.get(joint)
                 history = self._joints[joint] = kept or _JointHistory(joint)
                 history.extend(
                     step, joint, [segments[one] for one in needs], drifting=not anchored >= set(needs)
