@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from homehark.app import app
+from homehark_capture.simulated_wearer import simulate
 from tests.rigs import motion_apps as apps
 from tests.rigs.devices import pcm, tone, wav
 from tests.rigs.mesh import HOMEHARK
@@ -97,3 +98,15 @@ def test_a_long_recording_takes_the_memory_of_a_short_one(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.2 * peaks[1]
+
+
+def test_a_fall_above_a_bad_line_is_still_shown(tmp_path):
+    path = apps.write_plain(tmp_path / "a.csv", simulate([("standing", 5), ("walking", 8), ("falling", 12)]))
+    path.write_text(path.read_text() + "99,oops,0,0,0,0,0\n")
+    result = analyze(path)
+    assert " fall " in result.stdout and "'oops' is not a number" in result.stderr and result.exit_code == 1
+
+
+def test_a_file_s_name_may_give_its_placement(tmp_path):
+    path = apps.write_plain(tmp_path / "ann-wrist.csv", apps.still(20))
+    assert events(path) == events(path, "--placement", "wrist") != events(path, "--placement", "waist")

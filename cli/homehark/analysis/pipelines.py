@@ -1,6 +1,7 @@
 """Sends each recording through the pipeline that suits it. A model loads only when one needs it."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from homehark_training.motion.pipeline import MotionPipeline
     from homehark_training.sound.pipeline import SoundPipeline
 
+PLACEMENTS: tuple[Placement, ...] = ("waist", "chest", "pocket", "wrist")
+
 log = logging.getLogger("homehark.analyze")
 
 
@@ -34,6 +37,7 @@ class Pipelines:
     units: Units
     wearer: str
     angles: Path | None
+    _motions: dict[Placement, "MotionPipeline"] = field(default_factory=dict)
     _bodies: dict[Path, dict[Placement, Path]] = field(default_factory=dict)
 
     def find(self, paths: list[Path]) -> list[Recording | HomeharkError]:
@@ -69,16 +73,31 @@ class Pipelines:
             }
             with blamed_on(place):
                 yield from self._actions(list(body)).events(readers, self.angles)
-        elif self.placement == "wrist":
-            motion, actions = self._motion, self._actions(["wrist"])
+        elif (placement := self._placement(recording)) == "wrist":
+            motion, actions = self._motion(placement), self._actions(["wrist"])
             with blamed_on(place):
                 yield from motion.events(self._read(place, "wrist", lambda share: progress(share / 2)))
                 again = self._read(place, "wrist", lambda share: progress(0.5 + share / 2))
                 yield from actions.events({"wrist": again})
         else:
-            motion = self._motion
+            motion = self._motion(placement)
             with blamed_on(place):
-                yield from motion.events(self._read(place, self.placement, progress))
+                yield from motion.events(self._read(place, placement, progress))
+
+    def _placement(self, recording: Recording) -> Placement:
+        """The option, or else the one that the recording's name gives, or else the waist."""
+        if self.placement:
+            return self.placement
+        words = re.findall("[a-z]+", recording.place.name.lower())
+        named = [placement for placement in PLACEMENTS if placement in words]
+        placement = named[0] if len(named) == 1 else "waist"
+        if placement not in self._motions:
+            log.warning(
+                "taking %r and any like it to be from the %s; --placement says otherwise",
+                recording.place.name,
+                placement,
+            )
+        return placement
 
     def _body(self, folder: Path) -> dict[Placement, Path]:
         """A lone `back.csv` may as well be a fall on the back, so it takes two sensors, or --angles."""
@@ -105,10 +124,9 @@ class Pipelines:
 
         return SoundPipeline(self.models, self.methods, dict.fromkeys(self.methods, self.sensitivity))
 
-    @cached_property
-    def _motion(self) -> "MotionPipeline":
+    def _motion(self, placement: Placement) -> "MotionPipeline":
         from homehark_training.motion.pipeline import MotionPipeline
 
-        if not self.placement:
-            log.warning("taking the sensor to be at the waist; --placement says otherwise")
-        return MotionPipeline(self.placement or "waist", self.models)
+        if placement not in self._motions:
+            self._motions[placement] = MotionPipeline(placement, self.models)
+        return self._motions[placement]

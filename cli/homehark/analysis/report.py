@@ -29,6 +29,12 @@ def report(recordings: list[Recording | HomeharkError], analyse: Analyse, *, as_
             except HomeharkError as error:
                 print(printable(f"homehark: {error}"), file=sys.stderr)
                 all_read = False
+            except BrokenPipeError:
+                raise
+            except Exception as error:
+                assert isinstance(recording, Recording)
+                print(printable(f"homehark: {recording.name}: an unexpected {error!r}"), file=sys.stderr)
+                all_read = False
     return all_read
 
 
@@ -40,6 +46,17 @@ def _json(recording: Recording, events: Iterable[Event]) -> Iterator[str]:
 
 
 def _table(recording: Recording, events: Iterable[Event]) -> Iterator[str]:
+    found: list[Event] = []
+    try:
+        found += events
+    except Exception:
+        if found:  # What came before a bad line still counts.
+            yield from _rows(recording, found)
+        raise
+    yield from _rows(recording, found)
+
+
+def _rows(recording: Recording, events: list[Event]) -> Iterator[str]:
     ordered = sorted(events, key=lambda event: event.start_s)
     yield printable(recording.name)
     if not ordered:

@@ -19,6 +19,8 @@ Finding = tuple[bool, str]
 QUIETEST_DBFS = -90.0
 TOO_LOUD_DBFS = -15.0
 BAR_CELLS = 30
+HELD_BY_CAPTURE = ("already in use", "another program is using it")
+"""Only then does a running capture speak for a source: it may be running on an older config."""
 
 
 class Meter(ABC):
@@ -45,7 +47,7 @@ class Meter(ABC):
     def finding(self, probe: Probe | None) -> Finding:
         if not self._trouble:
             well, text = self._verdict()
-        elif probe:  # A running capture holds its ports and cards, and some cameras admit only one client.
+        elif probe and any(words in self._trouble.cause for words in HELD_BY_CAPTURE):
             level = "" if probe.level_dbfs is None else f", at {probe.level_dbfs:.0f} dBFS"
             well = probe.health == "ok" and not probe.cause
             text = f"the running capture service reports: {probe.cause or probe.health}{level}"
@@ -53,6 +55,8 @@ class Meter(ABC):
             well, text = False, "nothing has arrived yet; check the device, or listen longer with --seconds"
         else:
             well, text = False, self._trouble.cause
+        if not well and probe and probe.health == "ok" and not probe.cause and self._trouble:
+            text += " (the running capture gets it: an older config, or a device with one client?)"
         return well, f"{self.name}: {text}"
 
     @abstractmethod

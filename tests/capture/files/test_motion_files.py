@@ -38,7 +38,8 @@ SPELLINGS = {
     "spaces": text().replace(",", "  "),
     "quoted commas": '"' + text().replace(",", '","').replace(".", ",").replace("\n", '"\n"')[:-1],
     "titled": f"Time and x axis of Gran\n\n# exported today\n{text()},,,,,,\n{HEADER}\nTotal,1,2,3,4,5,6\n",
-    "cut off": text() + "2.00,0.1",
+    "cut off": text() + "2.00,0.1,-3.4e",
+    "another time": text("rel_time,ax,ay,az,gx,gy,gz"),
     "capitals": text("Timestamp, Acc X, Acc Y, Acc Z, Gyro X, Gyro Y, Gyro Z"),
     "bracketed": text(
         "t [ms],ax (g),ay (g),az (g),gx (°/s),gy (°/s),gz (°/s)",
@@ -88,6 +89,7 @@ def test_the_device_s_clock_and_magnetometer_are_kept_and_a_gyroscope_is_optiona
 FAULTS = {
     "the file is empty": b"",
     "no header names": text().partition("\n")[2].encode(),
+    "call it `time`": text("n,ax,ay,az,gx,gy,gz").encode(),
     "no row below the header": HEADER.encode(),
     "line 1: there is a column 'ax' but none for z": text().replace("az", "note").encode(),
     "line 102: '#DIV/0!' is not a number": text().encode() + b"2,#DIV/0!,0,0,0,0,0\n",
@@ -177,6 +179,7 @@ def test_a_folder_is_searched_for_recordings_and_nothing_else(tmp_path):
 
 def test_no_table_in_a_folder_is_passed_over_in_silence(tmp_path, caplog):
     apps.write_plain(apps.write_phyphox(tmp_path, STILL) / "walk.csv", STILL)
+    (tmp_path / "metadata.csv").write_text("name,age\n")
     (tmp_path / "wide.csv").write_text(text(), "utf-16")
     assert [one.place for one in find_recordings(tmp_path)] == [tmp_path, tmp_path / "walk.csv"]
     assert [record.args for record in caplog.records] == [(str(tmp_path / "wide.csv"),)]

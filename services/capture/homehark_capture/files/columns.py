@@ -76,6 +76,10 @@ def read_header(headings: list[str], file_name: str, given: Units) -> Columns | 
                 if found.setdefault((quantity, sensor), {}).setdefault(axis, (at, unit))[0] != at:
                     raise HomeharkError(f"two columns are called {headings[at].strip()!r:.40}")
                 break
+    likely = [(0, at, unit) for at, (word, unit) in enumerate(named) if word.endswith(("time", "timestamp"))]
+    times = times or (likely if len(likely) == 1 else [])
+    if not times and any(len(axes) == 3 and sensor for (_, sensor), axes in found.items()):
+        raise HomeharkError("no column is clearly the time; call it `time`")
     if not times or not found:
         return None
     _, time, time_unit = min(times)

@@ -28,13 +28,9 @@ def export_in(folder: Place) -> dict[str, Place]:
     }
     if not tables.keys() & {*PHONE_FILES, WATCH_FILE}:
         return {}
-    # Without Sensor Logger's mark, other tables may be recordings in their own right.
-    sensors = (*PHONE_FILES, *PHONE_FILES_BESIDE, WATCH_FILE)
-    return {
-        name: one
-        for name, one in tables.items()
-        if "metadata" in tables or name.removesuffix("uncalibrated") in sensors
-    }
+    # Other tables may be recordings in their own right, unless they bear Sensor Logger's heading.
+    names = (*PHONE_FILES, *PHONE_FILES_BESIDE, WATCH_FILE, "metadata", "annotation")
+    return {name: one for name, one in tables.items() if name in names or "seconds_elapsed" in _start(one)}
 
 
 def read_motion(
@@ -108,15 +104,16 @@ def _is_link(place: Place) -> bool:
     return isinstance(place, Path) and place.is_symlink()
 
 
+def _start(file: Place) -> str:
+    with file.open("rb") as opened:
+        return opened.read(MAX_LINE).decode(errors="replace").lower()
+
+
 def _has_rows(file: Place | None) -> bool:
     """A sensor that was switched on but that the phone lacks leaves an empty file."""
-    if file is None:
-        return False
-    with file.open("rb") as opened:
-        return bool(opened.read(1))
+    return file is not None and bool(_start(file))
 
 
 def _has_ios_signs(metadata: Place) -> bool:
-    with metadata.open("rb") as file:
-        words = re.split(r'[,;\t\r\n"]', file.read(MAX_LINE).decode(errors="replace").lower())
+    words = re.split(r'[,;\t\r\n"]', _start(metadata))
     return "ios" in words and "true" not in words  # The one true or false there is `standardisation`.

@@ -37,6 +37,7 @@ class Table:
         self.place = place
         self._clock = Clock()
         self._decimal_comma = False
+        self._fault: HomeharkError | None = None
         with blamed_on(place):
             self._file, self._size = opened(place)
             try:
@@ -88,6 +89,8 @@ class Table:
                 numbers = numbers[np.abs(numbers[:, 0]) < MAX_VALUE]
                 if len(numbers):
                     yield self._tracks(numbers)
+                if self._fault:  # Only now, as the rows above it may hold a fall.
+                    raise self._fault
 
     def _tracks(self, numbers: Floats) -> dict[Quantity, Track]:
         self._time_unit = self._time_unit or units.time_unit_of(numbers[:, 0])
@@ -126,7 +129,9 @@ class Table:
                 values = [self._number(cell) for cell in cells[1:]]
                 table.append([self._time(cells[0]), *values])
             except HomeharkError as error:
-                raise HomeharkError(f"line {number}: {error}") from None
+                if line.endswith("\n"):  # Otherwise the logger died in the middle of it.
+                    self._fault = HomeharkError(f"line {number}: {error}")
+                break
         return np.array(table, float).reshape(-1, len(wanted))
 
     def _time(self, cell: str) -> float:

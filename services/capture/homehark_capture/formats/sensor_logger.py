@@ -1,5 +1,6 @@
 """What the Sensor Logger app pushes, over HTTP or MQTT alike."""
 
+import logging
 from collections import defaultdict
 from typing import Any
 
@@ -27,6 +28,8 @@ TOO_LATE_S = 4.0
 """Later than this, a batch would pass for a clock that was set back, and be spliced onto the present."""
 OTHER_PHONE_AFTER_S = 30.0
 MAX_CARRIED = 2000
+
+log = logging.getLogger("homehark.capture")
 
 
 class _Reading(msgspec.Struct):
@@ -106,6 +109,8 @@ class SensorLogger:
                     self._newest_s = batch.time_s[-1]
                 if batch.time_s[0] > self._newest_s - TOO_LATE_S or not overtaken:
                     batches.append(batch)
+                else:
+                    log.warning("dropped a Sensor Logger batch that came over %g s late", TOO_LATE_S)
         return batches
 
     @property
