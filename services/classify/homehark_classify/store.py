@@ -25,7 +25,7 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def locate(name: str, household: Path | None = None) -> Path:
-    """The folder of a model: the one in the household's models folder if there is one, else the shipped one."""
+    """The folder of a model: the household's own if there is one, else the shipped one."""
     if household and (household / name / "card.json").exists():
         return household / name
     return SHIPPED / name
