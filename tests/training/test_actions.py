@@ -184,14 +184,23 @@ def test_a_body_recording_is_a_folder_of_files_named_for_their_placements(tmp_pa
         body_files(tmp_path)
 
 
-def test_a_watch_left_on_a_table_becomes_unknown():
-    time_s = np.arange(0, 320, 0.05)
-    acc = np.random.default_rng(0).normal([0, 0, 9.8], 0.02, (len(time_s), 3))
+def test_a_watch_at_rest_is_unknown_until_it_has_moved_for_half_a_minute():
+    time_s, random = np.arange(0, 400, 0.05), np.random.default_rng(0)
+    moving = ((time_s > 310) & (time_s < 316)) | (time_s > 350)
+    acc = random.normal([0, 0, 9.8], 0.02, (len(time_s), 3))
+    acc[:, 0] += 3 * np.sin(12 * time_s) * moving
 
-    assert (
-        last_verdict(ActionClassifier("", None), {"wrist": Samples(time_s=time_s, acc=acc)}).action
-        == "unknown"
-    )
+    events = ActionPipeline(["wrist"]).events({"wrist": [Samples(time_s=time_s, acc=acc)]})
+    rest = next(event for event in events if event.confidence == 0)
+    assert rest.details == {"label": "unknown"}
+    assert (rest.start_s, rest.end_s) == pytest.approx((300, 378), abs=4)
+
+
+def test_a_watch_file_beside_one_named_for_its_placement_is_read_too(tmp_path):
+    watch = Body(ACTIONS["cooking"]).sensors(12)["forearm"]
+    write_recording(tmp_path / "cooking", {"wrist": watch, "monday": watch})
+
+    assert len(read_takes(tmp_path)) == 2
 
 
 def test_the_shipped_actions_are_those_of_the_shipped_models():

@@ -17,8 +17,8 @@ from homehark_training.actions.takes import Take
 
 LEAST_WINDOWS = 2 * WINDOW_STEPS + 1
 SPLIT = (
-    "Two folds: an action's recordings go to each in turn. An action with one recording is cut in two, "
-    "with a window's gap, which flatters it: another day is harder. `before` is chance."
+    "Two folds: an action's recordings go to each in turn, and a lone recording is cut in two with a "
+    "window's gap. Recordings from one day flatter the scores: another day is harder. `before` is chance."
 )
 
 

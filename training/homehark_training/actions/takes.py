@@ -60,13 +60,16 @@ def _recorded(path: Path) -> Take:
 
 def _recordings(action: Path) -> list[tuple[Path, dict[Placement, Path]]]:
     """A file that is not named for a placement comes from a watch."""
-    if files := body_files(action):
-        return [(action, files)]
-    return [
-        (place, body_files(place) or {"wrist": place})
+    places = [
+        place
         for place in _visible(action)
         if place.is_dir() or place.suffix.lower() in (*TABLE_SUFFIXES, ".zip")
     ]
+    body = body_files(action)
+    others = [
+        (place, body_files(place) or {"wrist": place}) for place in places if place not in body.values()
+    ]
+    return [(action, body), *others] if body else others
 
 
 def _from_files(name: str, place: Path, files: dict[Placement, Path]) -> Take:

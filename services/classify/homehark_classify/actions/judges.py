@@ -19,6 +19,8 @@ EXAMPLES_SURE = 0.35
 LIFELESS = 0.06
 """m/s². A wrist on a waking person stirs by more than this every few minutes."""
 LIFELESS_STEPS = round(300 / STEP_S)
+WAKING_STEPS = round(30 / STEP_S)
+"""Turning over in bed does not end a rest."""
 
 BODY_TOO_STRANGE = 8.0
 """Strangers differ from the examples by more than a wearer differs from their own."""
@@ -72,6 +74,7 @@ class WatchJudge:
         self._memory: Floats = model.blank
         self._belief = _Belief()
         self._lifeless = 0
+        self._resting = False
 
     def opinion(self, step: Step) -> Opinion | None:
         if step.watch is None:
@@ -79,11 +82,18 @@ class WatchJudge:
         memory = self._memory if self._belief.follows(step) else self._model.blank
         chances, self._memory = self._model.step(step.watch, memory)
         belief = self._belief.add(step, chances)
-        self._lifeless = self._lifeless + 1 if step.watch[:, :3].std(axis=0).max() < LIFELESS else 0
-        if self._lifeless >= LIFELESS_STEPS:  # A watch on its charger is not sitting.
+        if self._is_resting(step.watch):  # A watch on its charger is not sitting.
             return None
         best = int(belief.argmax())
         return Opinion(self._model.actions[best], float(belief[best]), bool(belief[best] >= WATCH_SURE))
+
+    def _is_resting(self, signal: Floats) -> bool:
+        if signal[:, :3].std(axis=0).max() < LIFELESS:
+            self._lifeless = min(self._lifeless + 1, LIFELESS_STEPS)
+        else:
+            self._lifeless = max(self._lifeless - LIFELESS_STEPS // WAKING_STEPS, 0) if self._resting else 0
+        self._resting = self._lifeless > 0 if self._resting else self._lifeless == LIFELESS_STEPS
+        return self._resting
 
 
 class ExampleJudge:
