@@ -75,10 +75,10 @@ def measure(clips: list[Clip], rooms: int, options: argparse.Namespace) -> None:
                 ours = [*usage(homehark, broker), len(scores.messages)]
                 return np.array([ours, [*usage(peer), peer.output.count("scored")]])
 
-            before = reading()
+            before, start_s = reading(), time.monotonic()
             time.sleep(options.seconds)
             after = reading()
-            per_room_s = (after - before) / (rooms * options.seconds)
+            per_room_s = (after - before) / (rooms * (time.monotonic() - start_s))
             for name, (cpu_s, _, scored), (_, pss_mb, _) in zip(
                 ("homehark", "peer"), per_room_s, after, strict=True
             ):
@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("yamnet", type=Path, help="the YAMNet classification model, as TFLite")
-    parser.add_argument("--rooms", type=int, nargs="+", default=[1, 8])
+    parser.add_argument("--rooms", type=int, nargs="+", default=[1, 16])
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--codec", default="aac", choices=["aac", "pcm_mulaw", "libopus"])
     options = parser.parse_args()
