@@ -10,6 +10,10 @@ from homehark_training.motion import network
 from homehark_training.motion.network import ACTIVITY, Node
 
 
+def edges_of(model):
+    return [(a[0], b[0]) for a, b in model.get_intra_edges(0)]
+
+
 @pytest.fixture(scope="module")
 def data():
     """`a` and `c` show the activity, `b` follows `a` as well, and `noise` shows nothing."""
@@ -32,7 +36,7 @@ def learnt(request, data):
 
 def test_the_search_finds_the_dependence_and_prunes_the_noise(learnt):
     shape, model = learnt
-    edges = set(network.edges_of(model))
+    edges = set(edges_of(model))
     others = {frozenset(edge) for edge in edges if ACTIVITY not in edge}
     assert {(ACTIVITY, "a"), (ACTIVITY, "b"), (ACTIVITY, "c")} <= edges
     assert others == ({frozenset("ab")} if shape == "full" else set())
@@ -41,7 +45,7 @@ def test_the_search_finds_the_dependence_and_prunes_the_noise(learnt):
 
 def test_the_compiled_filter_equals_pgmpys_own_inference(learnt, data):
     (_, model), inputs, nodes = learnt, data[0][5:13], data[3]
-    kept = {name for edge in network.edges_of(model) for name in edge}
+    kept = {name for edge in edges_of(model) for name in edge}
     seen = {
         (node.name, step): int(np.searchsorted(node.cuts, row[node.column]))
         for node in nodes

@@ -120,7 +120,7 @@ def _time(trials: Mapping[str, Sequence[Trial]]) -> Table:
             groups[f"{trial.recording.set}, {trial.placement}"].append(trial)
         for row, some in sorted(groups.items()):
             counts = _confusion(some)[: ACTIVITIES.index("falling")]
-            table[row][_CONDITIONS[name].capitalize()] = _seconds(np.trace(counts), counts.sum())
+            table[row][_CONDITIONS[name]] = _seconds(np.trace(counts), counts.sum())
     return dict(table)
 
 

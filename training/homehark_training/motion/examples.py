@@ -122,6 +122,8 @@ def _step_variants(original: Take, walks: _Walks, rng: Rng) -> Iterator[tuple[Ta
                 if first == "standing" and len(moves) and rng.random() < 0.6:  # Straight into the chair.
                     take = augment.cut(take, moves[0] - int(rng.integers(25)), len(take.acc))
                 take = augment.joined(walk, take)
+        if varied and take.placement == "waist" and rng.random() < 0.35:  # Belt clips go on any way up.
+            take = augment.turned(take, np.tile(rng.normal(0, 3, 3), (len(take.acc), 1)))
         yield take, varied
 
 

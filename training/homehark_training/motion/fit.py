@@ -19,9 +19,9 @@ from homehark_training.motion.examples import Examples
 from homehark_training.motion.network import Discretisation, Node
 from homehark_training.motion.takes import UNKNOWN
 
-_FALL_LOG_ODDS = {"waist": 1.5, "chest": 1.5, "pocket": 2.5, "wrist": 3.3}
+_FALL_LOG_ODDS = {"waist": 1.0, "chest": 1.0, "pocket": 3.5, "wrist": 3.3}
 """The thresholds. A thigh, and a hand even more, move as in a fall far oftener than the trunk does."""
-_RELUCTANCE = {"getting_up": 2.5, "getting_down": 2.5, "falling": 2.5, "jumping": 0.5, "running": 0.8}
+_RELUCTANCE = {"getting_up": 3.5, "getting_down": 3.5, "falling": 2.5, "jumping": 2.0, "running": 0.8}
 """Log odds against activities that the examples have far more of than a day does."""
 _SURENESS = np.array([0.7, 1.5, 2.5, 4.0])
 _SCHEDULE = ((2e-3, 5), (6e-4, 3), (1.5e-4, 2))

@@ -130,11 +130,6 @@ def _parameters(
     return {cpd.variable: cpd for cpd in estimator.fit(model, table[list(model)]).parameters_}
 
 
-def edges_of(network: DynamicBayesianNetwork) -> list[tuple[str, str]]:
-    """Within one slice."""
-    return sorted((a[0], b[0]) for a, b in network.get_intra_edges(0))
-
-
 def compiled(network: DynamicBayesianNetwork, nodes: list[Node]) -> Network:
     tables = {cpd.variable[0]: cpd for cpd in network.cpds if cpd.variable[1] == 0}
     (moves,) = (cpd for cpd in network.cpds if tuple(cpd.variable) == (ACTIVITY, 1))

@@ -22,6 +22,7 @@ from homehark_training.events import Event
 log = logging.getLogger(__name__)
 
 _GAP_S = 1.0
+_SAME = "as before"
 _PIECE = 20
 _PATIENCE = 6000
 """After a lapse, samples are kept back until this many have been right."""
@@ -140,17 +141,20 @@ class _Spans:
         time_s = scores.time_s
         if not len(time_s):
             return
+        # A cut is where one event starts, where the last one ends, and the new label; a gap keeps the old.
         previous_s = np.concatenate([[self.last_s], time_s[:-1]])
-        gaps = [(time_s[i], previous_s[i], "") for i in np.flatnonzero(time_s - previous_s > _GAP_S)]
+        gaps = [
+            (time_s[i], previous_s[i] + LAG_S, _SAME) for i in np.flatnonzero(time_s - previous_s > _GAP_S)
+        ]
         done = 0
         for start_s, end_s, label in sorted(
-            [*gaps, *((at_s, at_s, new) for at_s, new in changes)], key=_when
+            [*gaps, *((at_s, at_s, new) for at_s, new in changes)], key=lambda cut: cut[:2]
         ):
             stop = max(done, int(np.searchsorted(time_s, start_s)))
             self._belief += scores.belief[done:stop].sum(axis=0)
-            yield from self.close(end_s + LAG_S if label == "" else end_s)
+            yield from self.close(end_s)
             done, self._start_s = stop, max(float(start_s), self._start_s)
-            self._label = self._label if label == "" else label
+            self._label = self._label if label == _SAME else label
         self._belief += scores.belief[done:].sum(axis=0)
         self.last_s = float(time_s[-1])
 
@@ -165,7 +169,3 @@ class _Spans:
                 details={"label": self._label},
             )
         self._belief[:] = 0
-
-
-def _when(change: tuple[float, float, str | None]) -> tuple[float, float]:
-    return change[:2]

@@ -76,7 +76,7 @@ def _estimators(model: Model, steps: Examples, rng: augment.Rng) -> Iterator[tup
             yield f"19 features by {how}, {shape}, static", static(dynamic)
             yield f"19 features by {how}, {shape}, dynamic", dynamic
     both = network.compiled(*fit.fit_network(steps, model.steps, rng, slides="entropy"))
-    yield "19 features and learnt evidence, full, dynamic", replace(model, network=both)
+    yield "19 features and evidence, full, dynamic", replace(model, network=both)
     yield "learnt evidence, full, static", static(model)
 
 

@@ -46,6 +46,10 @@ class _Move(NamedTuple):
         return self.brisk and (self.vigour >= 1 or (self.climb_m < -_CLIMB_M and self.turn_rad < _LYING_RAD))
 
 
+_PUT_ON = _Move(length=1.0)
+"""A first posture that follows handling is likelier to be standing than one that was there from the start."""
+
+
 class Bearing:
     """Finds the body's vertical axis without a calibration pose.
 
@@ -114,7 +118,7 @@ class Bearing:
 
     def _rest(self, gravity: _Vector) -> None:
         if self._up is None or self._posture is None:
-            self._up = gravity
+            self._up, self._last = gravity, _PUT_ON if self._move_steps > 2 * _REST_STEPS else _Move()
         elif self._move_steps > 2 * _REST_STEPS:
             self._arrive(gravity, self._posture, self._up)
         if self._trust == 0 and self._held_steps < _SETTLED_STEPS:
@@ -156,7 +160,7 @@ class Bearing:
             self._rival_steps = rival_steps
         else:
             self._up = self._earlier = gravity
-            self._held_steps, self._last, self._height_m = _SETTLED_STEPS, _Move(), 0.0
+            self._held_steps, self._last, self._height_m = _SETTLED_STEPS, _PUT_ON, 0.0
 
 
 def _climb(gravity: Floats, weight: Floats, *, from_gait: bool) -> float:
