@@ -12,7 +12,7 @@ from homehark_shared.arrays import Array, Floats
 SIZE = 512
 HOP = 250
 BANDS = 48
-LOW_HZ = 60.0
+LOW_HZ = 10.0
 HIGH_HZ = 3800.0
 STEP_DB = 0.5
 LOWEST_DB = -85.0

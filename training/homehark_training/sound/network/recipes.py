@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from homehark_training.sound.network.layers import Student
 
 FEWEST_CLIPS = 5
+MOST_POINTS_LOST = 5
 
 
 def adapt(data: Path, out: Path, report: Path, seed: int) -> dict[str, str]:
@@ -43,16 +44,22 @@ def adapt(data: Path, out: Path, report: Path, seed: int) -> dict[str, str]:
     scores = {f"{name} (shipped)": line for name, line in protocol.figures(before).items()}
     scores = dict(sorted((scores | protocol.figures(after)).items()))
     split = f"{FOLDS} folds, split by group; groups that the shipped network learned from are not scored."
+    write_report(report, "The sound network, refitted", split, after)
+    was, now = protocol.headline(before), protocol.headline(after)
+    for name in was:
+        if "found" in name and now[name] < was[name] - MOST_POINTS_LOST:
+            raise HomeharkError(
+                f"not saved, as it is worse ({name}: {was[name]} to {now[name]}); see {report}"
+            )
     heads.save(out / "network", base.embedder, heads.refit(base, Lessons(sources, rng), clips))
     card = Card(
         summary="The shipped sound network, with its last layer refitted.",
         data=["the shipped network's data (see its card)", *credit_lines(clips)],
         split=split,
-        scores={**scores, "before": protocol.headline(before), "after": protocol.headline(after)},
+        scores={**scores, "before": was, "after": now},
         command=f"homehark train network DATA --seed {seed}",
     )
     write_card(out / "network", card)
-    write_report(report, "The sound network, refitted", split, after)
     return scores
 
 
@@ -94,7 +101,9 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
     scores |= protocol.figures(real_falls)
     split = (
         f"{FOLDS} folds, split by group, each scored by a network that learned from the others, at "
-        "thresholds set on the others' everyday scenes. Falls as recorded were scored by the final network."
+        "thresholds set on the others' everyday scenes. Falls as recorded were scored by the final network, "
+        "which takes its thresholds from all folds. "
+        "The design was chosen while looking at the same folds and falls."
     )
     heads.save(out / "network", embedder, head)
     names = {clip.group if clip.set != "safe" else f"safe/{clip.path.name}" for clip in held_out}
