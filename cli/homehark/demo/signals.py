@@ -5,9 +5,9 @@ import numpy as np
 from homehark_shared.arrays import Floats, Pcm
 from homehark_shared.messages.sound import RATE_HZ
 
-BLOWS = ((0.0, 0.3), (0.08, 1.0), (0.45, 0.2))
+BLOWS = ((0.0, 0.35), (0.06, 1.0), (0.57, 0.21))
 """When each lands, in s, and how hard."""
-BLOW_PARTS = ((220, 0, 0.08), (1600, -16, 0.03), (390, -24, 0.3))
+BLOW_PARTS = ((142, 0, 0.112), (753, -20, 0.038), (243, -24, 0.42))
 """Cutoff in Hz, level in dB and decay in s."""
 
 
@@ -16,16 +16,16 @@ def room_tone(samples: int, rng: np.random.Generator) -> Floats:
 
 
 def cry(seconds: float, rng: np.random.Generator) -> Floats:
-    """Wails of about a second, rising and falling around 450 Hz, with a breath between them."""
+    """Wails of under a second, rising and falling around 650 Hz, with a breath between them."""
     parts: list[Floats] = []
     while sum(map(len, parts)) < seconds * RATE_HZ:
-        along = np.linspace(0, 1, int(rng.uniform(0.8, 1.3) * RATE_HZ))
+        along = np.linspace(0, 1, int(rng.uniform(0.69, 0.83) * RATE_HZ))
         wobble = _at_level(_low_passed(rng.normal(size=len(along)), cutoff_hz=12), -36)
-        pitch_hz = rng.uniform(360, 410) * (1 + 0.25 * np.sin(np.pi * along**0.7)) * (1 + wobble)
+        pitch_hz = rng.uniform(520, 592) * (1 + 0.33 * np.sin(np.pi * along**0.94)) * (1 + wobble)
         phase = 2 * np.pi * np.cumsum(pitch_hz) / RATE_HZ
         voice = sum(_formants(n * pitch_hz) * np.sin(n * phase) for n in range(1, 13))
-        breathy = voice + 0.05 * _low_passed(rng.normal(size=len(along)), cutoff_hz=3000)
-        parts += [breathy * np.sin(np.pi * along) ** 0.4, np.zeros(int(rng.uniform(0.25, 0.4) * RATE_HZ))]
+        breathy = voice + 0.08 * _low_passed(rng.normal(size=len(along)), cutoff_hz=3000)
+        parts += [breathy * np.sin(np.pi * along) ** 0.51, np.zeros(int(rng.uniform(0.20, 0.32) * RATE_HZ))]
     return _at_level(np.concatenate(parts), -24)
 
 
@@ -45,7 +45,7 @@ def to_pcm(sound: Floats) -> Pcm:
 
 
 def _formants(frequency_hz: Floats) -> Floats:
-    peaks = [weight / (1 + ((frequency_hz - at_hz) / 350) ** 2) for at_hz, weight in ((1150, 1), (3000, 0.4))]
+    peaks = [weight / (1 + ((frequency_hz - at_hz) / 140) ** 2) for at_hz, weight in ((890, 1), (2801, 0.5))]
     return np.asarray(0.03 + sum(peaks))
 
 
