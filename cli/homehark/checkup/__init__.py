@@ -42,6 +42,9 @@ async def check_up(config: Config, seconds: float) -> bool:
 
     counts = f"{len(config.rooms)} room(s) and {len(config.wearers)} wearer(s)"
     tell((True, f"the config names {counts}") if config.sources else (False, "add a room or a wearer"))
+    for room in config.rooms:
+        if "droghini" in room.methods.values():
+            tell((False, f"{room.name}: the droghini method misses most falls; it is there to be studied"))
     try:
         key = read_key(config)
     except HomeharkError as error:
