@@ -70,7 +70,7 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
 
         yamnet = Yamnet(teacher)
     except ImportError as error:
-        raise HomeharkError("training from scratch needs: pip install 'homehark[train]'") from error
+        raise HomeharkError("training from scratch needs the train extra: pip install '.[train]'") from error
     clips = _checked(scoring.labelled_clips(data))
     dataset.require(clips, KINDS, FEWEST_CLIPS)
     sources = [
