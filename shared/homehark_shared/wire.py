@@ -32,7 +32,7 @@ class Wire:
         self._write_when_ready = client._on_socket_register_write
 
         def on_message(_client: Any, _data: Any, message: MQTTMessage) -> None:
-            hear(Received(message.topic, message.payload, bool(message.retain)))
+            hear(Received(message.topic, bytes(message.payload), bool(message.retain)))
 
         paho.on_message = on_message
         paho.on_socket_register_write = lambda *_: self._loop.call_soon(self._write)  # type: ignore[assignment]

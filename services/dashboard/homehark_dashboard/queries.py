@@ -30,7 +30,7 @@ class Queries:
                 self._bus.send(
                     self._bus.topics.queries, Query(id=query_id, ticket=self._ticket, name=name, args=args)
                 )
-                reply = await answer
+                reply: Reply = await answer
         except TimeoutError:
             raise HomeharkError("the notify service is not answering") from None
         finally:

@@ -107,7 +107,7 @@ def _with_overrides(given: dict[str, Any], environ: Mapping[str, str]) -> dict[s
     return given
 
 
-def _explain(error: ErrorDetails, root: yaml.Node) -> str:
+def _explain(error: ErrorDetails, root: Any) -> str:
     steps = list(error["loc"])
     if error["type"] == "unknown_key":
         steps.append(error["ctx"]["key"])
