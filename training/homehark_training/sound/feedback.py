@@ -17,7 +17,7 @@ from homehark_training.sound import rooms
 from homehark_training.sound.dataset import Clip
 from homehark_training.sound.pipeline import SoundPipeline, gated_frames
 from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Alert, Trial, listener, share
-from homehark_training.sound.scenes import EVERYDAY, over_tone
+from homehark_training.sound.scenes import EVERYDAY, imagined_responses, over_tone
 
 MARKS = 5
 PLAYS = 30
@@ -36,7 +36,7 @@ def try_marking(
     listen, classifier = listener(SoundPipeline(models).scores), SoundClassifier(models)
     real = [hits for it in trials if it.kind == kind and (hits := it.over(kind, DEFAULT_THRESHOLD))]
     counts: Counter[str] = Counter()
-    rng = np.random.default_rng(0)
+    rng, responses = np.random.default_rng(0), responses or imagined_responses()
     for clips in _offenders(trials, kind):
         response = responses[int(rng.integers(len(responses)))]
         templates: Templates = {}

@@ -50,11 +50,16 @@ def measured_responses(data: Path) -> list[Floats]:
     return [Clip(path=path, label="", group="").read() for path in paths]
 
 
+def imagined_responses() -> list[Floats]:
+    """For clips that come with no measured ones."""
+    return [imagined_response(np.random.default_rng(room)) for room in range(6)]
+
+
 def scenes(
     clips: Sequence[Clip], responses: Sequence[Floats] = (), *, seed: int = 0, robustness: bool = False
 ) -> Iterator[Scene]:
     """Every scene that these clips allow. `robustness` adds paired scenes with poor microphones or noise."""
-    responses = responses or [imagined_response(np.random.default_rng(room)) for room in range(6)]
+    responses = responses or imagined_responses()
     others = [clip for clip in clips if clip.label not in ("fall", "cry", "unverified")]
     broadcast = [clip for clip in others if clip.detail in BROADCAST]
     for clip in clips:
