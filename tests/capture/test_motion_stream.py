@@ -59,8 +59,9 @@ def test_a_reversed_or_shuffled_batch_is_sorted(order):
 
 
 @pytest.mark.parametrize("size", [25, 1000])
-def test_a_clock_that_is_set_back_loses_nothing(size):
-    time_s, acc = played(batches(size, time_s=WALK.time_s - 1000 * (WALK.time_s > 9.99)))
+@pytest.mark.parametrize("back_s", [1, 4, 1000])
+def test_a_clock_that_is_set_back_loses_nothing(size, back_s):
+    time_s, acc = played(batches(size, time_s=WALK.time_s - back_s * (WALK.time_s > 9.99)))
     np.testing.assert_allclose(time_s, WALK.time_s, atol=0.03)
     np.testing.assert_allclose(acc, WALK.acc, atol=1e-5)
 

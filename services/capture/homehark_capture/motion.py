@@ -13,6 +13,8 @@ HOLE_S = 2.5
 """How long samples after a hole wait for the batch that would fill it."""
 RESET_S = 5.0
 """Time that runs back by more than this is a clock that was set, not a late batch."""
+STEP_BACK_S = 0.5
+"""So is a step back by more than this, if it lands among other samples and not in a hole."""
 MAX_HELD = 20_000
 """Samples within one wait: 8 kHz, where real devices stop at 1 kHz."""
 
@@ -60,40 +62,37 @@ class MotionStream:
         """Sorted runs, shifted past each time that the clock was set back."""
         rows, self._stray = np.concatenate([self._stray, rows]), _NO_ROWS
         steps_s = np.diff(rows[:, 0])
-        if np.count_nonzero(steps_s < -RESET_S) > max(2, len(rows) // 20):  # Shuffled, not reset.
-            jumps: Array = np.empty(0, int)
-        else:
-            jumps = np.flatnonzero(np.abs(steps_s) > RESET_S) + 1
-        if len(jumps) > max(8, len(rows) // 2):  # Every step is long: leave it to the rate check to say so.
+        jumps = np.flatnonzero((steps_s < -STEP_BACK_S) | (steps_s > RESET_S)) + 1
+        shuffled = np.count_nonzero(steps_s < -STEP_BACK_S) > max(2, len(rows) // 20)
+        if shuffled or len(jumps) > max(8, len(rows) // 2):  # Or every step is long: the rate check says so.
             jumps = jumps[:0]
-        runs = []
+        runs: list[Floats] = []
         for run in np.split(rows, jumps):
-            run = self._unseen(run[np.argsort(run[:, 0], kind="stable")])
-            self._stray = _NO_ROWS
+            run, self._stray, covered = _sorted(run), _NO_ROWS, False
+            if len(run) and run[0, 0] + self._offset_s <= self._newest_s:
+                known = np.concatenate([self._past, self._held, *runs[-1:]])
+                run = run[~np.isin(_identity(run), _identity(known))]  # A broker may deliver a batch twice.
+                covered = len(run) > 0 and _covered(run[:, 0] + self._offset_s, known[:, 0])
             if not len(run):
                 continue
             jump_s = run[0, 0] + self._offset_s - self._newest_s
             if abs(jump_s) > RESET_S and len(run) == 1 and (self._trusted or len(jumps)):
                 self._stray = run  # One wild stamp is a glitch, unless the next sample agrees with it.
                 continue
-            if jump_s < -RESET_S:
+            if jump_s < (-STEP_BACK_S if covered else -RESET_S):
                 self._offset_s += 0.02 - jump_s
             run[:, 0] += self._offset_s
+            if runs and run[0, 0] <= self._newest_s:
+                run = _sorted(np.concatenate([runs.pop(), run]))
             self._newest_s = max(run[-1, 0], self._newest_s)
             runs.append(run)
         return runs
-
-    def _unseen(self, rows: Floats) -> Floats:
-        """Without the rows that have been released before, as when a broker delivers a batch twice."""
-        if not len(rows) or not len(self._past) or rows[0, _STAMP] > self._past[:, _STAMP].max():
-            return rows
-        return rows[~np.isin(_identity(rows), _identity(self._past))]
 
     def _hold(self, rows: Floats) -> None:
         held = np.concatenate([self._held, rows[rows[:, 0] > self._released_s]])
         if (np.diff(held[:, 0]) <= 0).any():
             held = held[np.sort(np.unique(_identity(held), return_index=True)[1])]
-            held = held[np.argsort(held[:, 0], kind="stable")]
+            held = _sorted(held)
         self._held = held
 
     def _release(self, *, final: bool) -> Floats:
@@ -149,6 +148,17 @@ class MotionStream:
             np.searchsorted(time_s, time_s[-1] - REORDER_S), *holes[:1], *(usual[-1:] + 1), len(time_s)
         )
         return int(np.searchsorted(time_s, time_s[count])) if len(usual) else 0
+
+
+def _sorted(rows: Floats) -> Floats:
+    return rows[np.argsort(rows[:, 0], kind="stable")]
+
+
+def _covered(time_s: Floats, known_s: Floats) -> bool:
+    """Whether there already are samples all through the first moments of `time_s`."""
+    first_s = time_s[time_s <= time_s[0] + REORDER_S]
+    among = np.count_nonzero((known_s > first_s[0]) & (known_s < first_s[-1]))
+    return bool(among > max(1, len(first_s) / 3))
 
 
 def _spread(time_s: Floats) -> Floats:

@@ -56,16 +56,20 @@ def check_gyro(acc: Floats, gyro: Floats) -> None:
     tipping = np.median(np.linalg.norm(gyro @ np.cross(np.eye(3), acc.mean(axis=0) / 9.81), axis=1))
     unfelt = len(acc) > JUDGE_S * MIN_RATE_HZ and tipping > 1.5 + 2 * np.sqrt(acc.var(axis=0).sum())
     if too_fast or unfelt:
-        raise HomeharkError("the gyroscope seems to be in deg/s, not rad/s: multiply it by 0.01745")
+        raise HomeharkError(
+            "the gyroscope seems to be in deg/s, not rad/s: set --gyro-unit, or gyro_unit in the config"
+        )
 
 
 def _misread(pull: float, acc: Floats) -> LapseError:
     size = np.linalg.norm(acc, axis=1).mean()
     if size < 2.2 * pull and 0.6 < pull < 1.8 and size < 2.2:
-        return LapseError("acceleration seems to be in g, not m/s²: multiply it by 9.81")
+        return LapseError(
+            "acceleration seems to be in g, not m/s²: set --acc-unit, or acc_unit in the config"
+        )
     if size > 2 * _USUAL_M_S2[1] or (size < 1.3 * pull and pull >= 1.8):
         return LapseError(
             f"gravity reads {pull:.1f}, not 9.8 m/s²: the acceleration is in another unit "
-            "(milli-g, ft/s², raw counts) or scaled for the wrong range"
+            "(milli-g, ft/s², raw counts) or range; see --acc-unit, or acc_unit in the config"
         )
     return LapseError("there is no gravity in the acceleration: send the total, not linear acceleration")
