@@ -48,8 +48,8 @@ class Svc(Machine):
 
     def predict(self, vectors: Floats) -> Array:
         """The label that wins the most pairs, for each vector."""
-        first, second = np.array(list(combinations(range(len(self.labels)), 2))).T
-        winners: Array = np.where(self.margins(vectors) > 0, first, second)
+        pairs: Array = np.array(list(combinations(range(len(self.labels)), 2)))
+        winners = np.where(self.margins(vectors) > 0, pairs[:, 0], pairs[:, 1])
         votes = (winners[:, :, None] == np.arange(len(self.labels))).sum(axis=1)
         answers: Array = self.labels[votes.argmax(axis=1)]
         return answers
