@@ -129,9 +129,9 @@ class HomeAssistant(Process):
         for phone in self._webhooks:
             self._add_phone(phone)
         # It saves a moment after each change, and a test may kill it at once.
-        self._wait_until_saved("auth", "homehark tests")
+        self.wait_until_saved("auth", "homehark tests")
         for text in ['"mqtt"', *self._webhooks.values()]:
-            self._wait_until_saved("core.config_entries", text)
+            self.wait_until_saved("core.config_entries", text)
 
     def _add_mqtt(self):
         flow = self.api("config/config_entries/flow", {"handler": "mqtt"})["flow_id"]
@@ -151,6 +151,6 @@ class HomeAssistant(Process):
         self._webhooks[name] = self.api("mobile_app/registrations", phone)["webhook_id"]
         wait_for(lambda: f"mobile_app_{name}" in str(self.api("services")), f"the phone {name}")
 
-    def _wait_until_saved(self, store, text):
+    def wait_until_saved(self, store, text):
         path = self.folder / ".storage" / store
         wait_for(lambda: path.exists() and text in path.read_text(), f"Home Assistant to save {store}")

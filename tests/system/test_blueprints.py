@@ -105,6 +105,8 @@ def test_the_death_of_notify_is_told_and_not_again_when_home_assistant_restarts(
         lambda: not home.assistant.attributes("automation.notify_down")["current"], "its run to end"
     )
 
+    # A crash within seconds of an automation's creation makes Home Assistant forget its last run.
+    home.assistant.wait_until_saved("core.entity_registry", "automation.notify_down")
     home.assistant.kill()
     home.assistant.start()
 
