@@ -21,8 +21,10 @@ from homehark_training.motion.takes import UNKNOWN
 
 _FALL_LOG_ODDS = {"waist": 1.0, "chest": 1.0, "pocket": 3.5, "wrist": 3.3}
 """The thresholds. A thigh, and a hand even more, move as in a fall far oftener than the trunk does."""
-_RELUCTANCE = {"getting_up": 3.5, "getting_down": 3.5, "falling": 2.5, "jumping": 2.0, "running": 0.8}
+_RELUCTANCE = {"getting_up": 3.5, "getting_down": 3.5, "falling": 2.5, "jumping": 0.5, "running": 0.8}
 """Log odds against activities that the examples have far more of than a day does."""
+_JUMP_LOG_ODDS = 1.8
+"""More of the same, taken off once the network is learnt, as its tables would otherwise make up for it."""
 _SURENESS = np.array([0.7, 1.5, 2.5, 4.0])
 _SCHEDULE = ((2e-3, 5), (6e-4, 3), (1.5e-4, 2))
 """Learning rates, and the passes made at each."""
@@ -32,7 +34,9 @@ _NETWORK_ROWS = 40_000
 
 def fit(steps: Examples, impacts: Examples, rng: Rng) -> Model:
     evidence, falls = fit_evidence(steps, rng), fit_falls(impacts, rng)
-    return Model(steps=evidence, network=network.compiled(*fit_network(steps, evidence, rng)), falls=falls)
+    learnt = network.compiled(*fit_network(steps, evidence, rng))
+    evidence.layers[-1][-1, ACTIVITIES.index("jumping")] -= _JUMP_LOG_ODDS
+    return Model(steps=evidence, network=learnt, falls=falls)
 
 
 def fit_evidence(steps: Examples, rng: Rng) -> Perceptron:
