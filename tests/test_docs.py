@@ -40,7 +40,8 @@ def test_every_link_leads_somewhere(name):
 
 def test_every_command_and_option_that_is_named_exists():
     text = "\n".join(page.read_text() for page in PAGES.values())
-    blocks = "\n".join(re.findall(r"```(?:sh|bash|console)?\n(.*?)```", text, re.S))
+    fenced = re.findall(r"```(\w*)\n(.*?)```", text, re.S)
+    blocks = "\n".join(block for language, block in fenced if language in ("", "sh"))
     lines = re.findall(r"`homehark ([a-z][^`]*)`", text) + re.findall(
         r"^(?:\S+/)?homehark ([a-z].*)", blocks, re.M
     )
@@ -50,7 +51,10 @@ def test_every_command_and_option_that_is_named_exists():
         while hasattr(command, "commands") and words and words[0].islower():
             assert words[0] in command.commands, line
             command = command.commands[words.pop(0)]
-        options = {name for param in command.params for name in (*param.opts, *param.secondary_opts)}
+        named = getattr(command, "commands", {"": command}).values()  # `NAME` stands for any of a group's.
+        options = {
+            name for one in named for param in one.params for name in (*param.opts, *param.secondary_opts)
+        }
         assert {word for word in words if re.match("--?[a-z]", word)} <= options | {"--help"}, line
 
 

@@ -52,8 +52,14 @@ variables:
 conditions:
   - condition: or
     conditions:
-      - condition: trigger
-        id: died
+      - condition: and
+        conditions:
+          - condition: trigger
+            id: died
+          - alias: The other trigger did not get to this death first
+            condition: template
+            value_template: >-
+              {{ as_timestamp(this.attributes.last_triggered, 0) < as_timestamp(trigger.to_state.last_changed) }}
       - condition: and
         conditions:
           - condition: state

@@ -102,7 +102,7 @@ def test_single_samples_are_batched_and_a_sensor_that_goes_quiet_sends_its_last_
         acc = np.array([[0, 9.8 + 0.1 * np.sin(count), 0]])
         frames += framer.push(Samples(time_s=np.array([count / 100]), acc=acc), 70 + count / 100)
     *frames, last = frames + framer.interrupt()
-    assert len(frames) <= 41
+    assert len(frames) <= 21
     assert sum(len(frame.samples.time_s) for frame in frames) == 1000
     assert last.samples is None
     assert framer.interrupt() == []

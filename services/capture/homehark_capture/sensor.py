@@ -12,8 +12,8 @@ from homehark_shared.arrays import Floats
 from homehark_shared.messages.envelope import MEMORY_S, ClipRequest, Stamp
 from homehark_shared.messages.motion import MotionFrame, Placement, Samples
 
-FRAME_S = 0.25
-"""A device that sends every sample alone must not cost a frame for each."""
+FRAME_S = 0.5
+"""The workers cost about as much for a short frame as for a long one."""
 PATIENCE_S = 20.0
 """Phones deliver their backlog late after losing the network."""
 

@@ -1,4 +1,5 @@
 import shutil
+import struct
 
 import av
 import numpy as np
@@ -87,3 +88,12 @@ def test_a_file_without_sound_gives_one_line(tmp_path):
         with pytest.raises(HomeharkError) as raised:
             whole(tmp_path / name)
         assert str(raised.value) == f"{tmp_path / name}: {cause}"
+
+
+def test_a_wav_of_64_bit_integers_is_refused_by_name(tmp_path):
+    header = struct.pack(
+        "<4sI4s4sIHHIIHH4sI", b"RIFF", 8036, b"WAVE", b"fmt ", 16, 1, 1, 8000, 64000, 8, 64, b"data", 8000
+    )
+    (tmp_path / "wide.wav").write_bytes(header + bytes(8000))
+    with pytest.raises(HomeharkError, match="64-bit integers"):
+        list(read_sound(tmp_path / "wide.wav"))

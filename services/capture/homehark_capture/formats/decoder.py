@@ -43,6 +43,8 @@ class Decoder:
             except av.FFmpegError:
                 self.damaged += 1
         for (rate_hz, kind, channels), alike in groupby(frames, _layout):
+            if kind.startswith("s64"):  # PyAV cannot hand these over.
+                raise HomeharkError("its samples are 64-bit integers; convert it to 16, 24 or 32 bits")
             queue = av.AudioFifo()
             for frame in alike:
                 frame.pts = None  # The queue would refuse a gap.
