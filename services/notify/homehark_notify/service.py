@@ -77,7 +77,7 @@ class _Notify:
         bus.on(topics.question("scores"), Answer, home.on_answer)
         for stage in get_args(Stage):
             for medium in get_args(Medium):
-                bus.on(topics.probe(stage, medium, "+"), Probe, partial(home.on_probe, stage))
+                bus.on(topics.probe(stage, medium, "+"), Probe, partial(self._on_probe, stage))
         for medium in get_args(Medium):
             bus.on(topics.probe("frames", medium, "+"), Probe, self._publisher.check)
         for source in self._config.sources:
@@ -105,6 +105,10 @@ class _Notify:
 
     def _on_motion(self, scores: WearerScores) -> None:
         self.home.on_motion(scores)
+        self._wake_if_changed()
+
+    def _on_probe(self, stage: Stage, probe: Probe) -> None:
+        self.home.on_probe(stage, probe)
         self._wake_if_changed()
 
     def _on_command(self, received: Received) -> None:
