@@ -6,12 +6,14 @@ from homehark_capture import service as capture
 from homehark_classify import service as classify
 from homehark_features import service as features
 from homehark_notify import service as notify
+from homehark_shared.bus import Bus
 from homehark_shared.config import Config
 from homehark_shared.key import create_key
 from homehark_shared.service import together
 
 
-async def run_mesh(config: Config) -> None:
+async def run_mesh(config: Config, *guests: Bus) -> None:
+    """`guests` are connected too, once there is a broker."""
     create_key(config)
     async with AsyncExitStack() as stack:
         if not config.mqtt.host:
@@ -23,4 +25,4 @@ async def run_mesh(config: Config) -> None:
             from homehark_dashboard import service as dashboard
 
             services.append(dashboard.run)
-        await together(*(run(config) for run in services))
+        await together(*(run(config) for run in services), *(guest.run() for guest in guests))

@@ -42,7 +42,7 @@ async def run_demo(files: Sequence[Path], *, loop: bool) -> None:
 
         async def mesh_and_show() -> None:
             async with asyncio.TaskGroup() as tasks:
-                services = tasks.create_task(together(run_mesh(config), show.bus.run()))
+                services = tasks.create_task(run_mesh(config, show.bus))
                 await show.play(loop=loop)
                 services.cancel()
 
