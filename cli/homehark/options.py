@@ -15,3 +15,4 @@ DEFAULT_CONFIG = Path("homehark.yaml")
 Out = Annotated[Path, typer.Option(help="The models folder to write to.")]
 Models = Annotated[Path, typer.Option(help="A folder of models to prefer to the shipped ones.")]
 Seed = Annotated[int, typer.Option(help="Seeds every random choice.")]
+Report = Annotated[Path, typer.Option(help="The HTML report to write.")]

@@ -5,6 +5,7 @@ from typing import Literal
 
 Stage = Literal["frames", "vectors", "scores"]
 """What capture, features and classify publish."""
+SERVICES: dict[Stage, str] = {"frames": "capture", "vectors": "features", "scores": "classify"}
 Medium = Literal["sound", "motion"]
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homehark.models.network import Report, show
-from homehark.options import HOUSEHOLD_MODELS, Models, Out, Seed
+from homehark.figures import show
+from homehark.options import HOUSEHOLD_MODELS, Models, Out, Report, Seed
 
 Data = Annotated[
     Path, typer.Argument(help="A folder per reason (hunger, sleepiness, pain) with one per day, or a CSV.")

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from homehark.models.network import Report, show
-from homehark.options import HOUSEHOLD_MODELS, Models, Out, Seed
+from homehark.figures import show
+from homehark.options import HOUSEHOLD_MODELS, Models, Out, Report, Seed
 
 Data = Annotated[
     Path, typer.Argument(help="A folder of ordinary sound, a folder per label, or a CSV manifest.")

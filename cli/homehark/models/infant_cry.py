@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homehark.models.network import Report, show
-from homehark.options import HOUSEHOLD_MODELS, Models, Out, Seed
+from homehark.figures import show
+from homehark.options import HOUSEHOLD_MODELS, Models, Out, Report, Seed
 
 Data = Annotated[
     Path, typer.Argument(help="A folder per label (cry, other), or a CSV of path, label and group.")

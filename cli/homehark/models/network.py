@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from homehark.options import HOUSEHOLD_MODELS, Models, Out, Seed
+from homehark.figures import show
+from homehark.options import HOUSEHOLD_MODELS, Models, Out, Report, Seed
 
 Data = Annotated[
     Path, typer.Argument(help="A folder per label (fall, cry, other), or a CSV of path, label and group.")
 ]
-Report = Annotated[Path, typer.Option(help="The HTML report to write.")]
 REPORT = Path("homehark-data/reports/network.html")
 
 
@@ -48,10 +48,3 @@ def evaluate(
     from homehark_training.sound.network import scoring
 
     show(scoring.evaluate(data, models, report, seed, robustness), report)
-
-
-def show(figures: dict[str, str], report: Path) -> None:
-    width = max(map(len, figures), default=0)
-    for name, result in figures.items():
-        typer.echo(f"{name:{width}}  {result}")
-    typer.echo(f"Report: {report}")

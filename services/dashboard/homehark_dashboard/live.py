@@ -10,11 +10,9 @@ from typing import Any, get_args
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
-from homehark_shared.messages.envelope import PROBE_EVERY_S, Probe
+from homehark_shared.messages.envelope import MISSED_S, Probe
 from homehark_shared.messages.sound import SoundScores
-from homehark_shared.topics import Medium, Stage
-
-SERVICES: dict[Stage, str] = {"frames": "capture", "vectors": "features", "scores": "classify"}
+from homehark_shared.topics import SERVICES, Medium, Stage
 
 
 class Live:
@@ -67,7 +65,7 @@ class Live:
         services = {"broker": self._bus.connected} | dict.fromkeys(SERVICES.values(), False)
         sources = {}
         for source, stages in self._probes.items():
-            fresh = {stage: seen for stage, seen in stages.items() if now_s - seen[1] < 2.5 * PROBE_EVERY_S}
+            fresh = {stage: seen for stage, seen in stages.items() if now_s - seen[1] < MISSED_S}
             services |= {SERVICES[stage]: True for stage in fresh}
             if "frames" in fresh:
                 probe, left_s = fresh["frames"]

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from homehark_notify.choices import Choices
 from homehark_notify.context import Context
-from homehark_notify.liveness import MISSED_S, Liveness
+from homehark_notify.liveness import Liveness
 from homehark_notify.storage.database import Database
 from homehark_notify.watchdog import Concern, Lasting, Watchdog
 from homehark_notify.wearer import WearerWatch
 from homehark_shared.config import Config
+from homehark_shared.messages.envelope import MISSED_S
 
 NO_MOTION_S = 45.0
 

@@ -1,12 +1,9 @@
 """Whether a source is heard from end to end, and where the path is broken if not."""
 
-from homehark_shared.messages.envelope import PROBE_EVERY_S, RESEND_FOR_S, Probe
-from homehark_shared.topics import Stage
+from homehark_shared.messages.envelope import MISSED_S, RESEND_FOR_S, Probe
+from homehark_shared.topics import SERVICES, Stage
 
-MISSED_S = 2.5 * PROBE_EVERY_S
 BACKLOG_S = 30.0
-
-_SERVICES: dict[Stage, str] = {"frames": "capture", "vectors": "features", "scores": "classify"}
 
 
 class Liveness:
@@ -16,7 +13,7 @@ class Liveness:
         self.losing = False
         """Whether capture gave up on frames while probes got through. A frame that is scored clears it."""
         self._whole_since_s = 0.0
-        self._sent_s = dict.fromkeys(_SERVICES, float("-inf"))
+        self._sent_s = dict.fromkeys(SERVICES, float("-inf"))
 
     def take(self, stage: Stage, probe: Probe, sent_s: float) -> None:
         """`sent_s` is in steady time, so a probe that sat in a queue, or is replayed, proves nothing."""
@@ -43,7 +40,7 @@ class Liveness:
     def broken_path(self, now_s: float) -> str:
         if now_s - self._sent_s["scores"] >= MISSED_S:
             silent = next(stage for stage, sent_s in self._sent_s.items() if now_s - sent_s >= MISSED_S)
-            return f"the {_SERVICES[silent]} service is not answering"
+            return f"the {SERVICES[silent]} service is not answering"
         if self.losing or (self.probe and self.probe.backlog_s > BACKLOG_S):
             return "what is captured is not being analysed; see the logs of features and classify"
         return ""

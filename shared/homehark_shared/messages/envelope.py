@@ -8,6 +8,8 @@ Kind = Literal["fall", "cry"]
 Health = Literal["ok", "off", "connecting", "failed", "stalled", "silent"]
 
 PROBE_EVERY_S = 10.0
+MISSED_S = 2.5 * PROBE_EVERY_S
+"""With no probe for this long, a stage counts as silent."""
 RESEND_FOR_S = 90.0
 MEMORY_S = 120.0
 """How much signal capture keeps, in memory only, for evidence clips."""
