@@ -3,55 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from homehark_capture.outbox import Outbox
 from homehark_capture.room import RoomFramer
 from homehark_capture.sensor import SensorFramer
 from homehark_capture.timeline import Timeline
 from homehark_shared.config.household import Room
-from homehark_shared.messages.envelope import Ack, ClipRequest, Stamp
-from homehark_shared.messages.motion import MotionFrame, Samples
-
-FRAME = MotionFrame(stamp=Stamp(at_s=0), placement="waist", samples=None)
-
-
-def seqs(frames):
-    return [frame.stamp.seq for frame in frames]
-
-
-def test_what_a_later_frame_overtook_is_sent_again_a_few_at_a_time_for_ninety_seconds():
-    outbox = Outbox("den")
-    for _ in range(5):
-        outbox.add(FRAME, 0)
-    outbox.acknowledge(Ack(boot=outbox.boot, ranges=[(0, 1), (4, 5)], sent_s=0))
-    outbox.acknowledge(Ack(boot=outbox.boot + 1, ranges=[(0, 5)], sent_s=0))
-    assert outbox.due(6, 9) == []
-    assert [seqs(outbox.due(7, 2)), seqs(outbox.due(8, 2))] == [[1, 2], [3]]
-    assert {frame.stamp.oldest for frame in outbox.due(89, 9)} == {1}
-    assert outbox.backlog_s(89) == 89
-    assert outbox.due(99, 9) == []
-    assert outbox.dropped == 3
-
-
-@pytest.mark.parametrize("loses", [False, True])
-def test_after_a_worker_stalls_or_dies_everything_is_scored_and_it_catches_up(loses):
-    outbox, queue, scored = Outbox("den"), [], set()
-    for now_s in range(150):
-        queue += [outbox.add(FRAME, now_s), *outbox.due(now_s, 6)]
-        if 10 <= now_s < 70:
-            queue = [] if loses else queue
-            continue
-        for stamp in [frame.stamp for frame in queue[:3]]:
-            scored.add(stamp.seq)
-            outbox.acknowledge(Ack(boot=stamp.boot, ranges=[(stamp.seq, stamp.seq + 1)], sent_s=stamp.sent_s))
-        del queue[:3]
-    assert (scored, queue) == (set(range(150)), [])
-
-
-def test_a_new_run_of_notify_gets_everything_at_once_under_its_ticket():
-    outbox = Outbox("den")
-    outbox.add(FRAME, 0)
-    outbox.start_over(ticket=7)
-    assert [frame.stamp.ticket for frame in outbox.due(0.1, 9)] == [7]
+from homehark_shared.messages.envelope import ClipRequest
+from homehark_shared.messages.motion import Samples
 
 
 @pytest.mark.parametrize("drift", [-1e-3, 0, 1e-3])

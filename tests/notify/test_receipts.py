@@ -22,10 +22,17 @@ def test_each_frame_is_admitted_once_and_exactly_those_seen_are_acknowledged(seq
 def test_a_held_frame_is_acknowledged_later_and_a_duplicate_is_acknowledged_again():
     receipts = Receipts()
     receipts.admit(stamp(receipts, 0), 0, hold_s=3)
-    assert receipts.acks(2) == []
-    assert len(receipts.acks(3)) == 1
-    assert receipts.admit(stamp(receipts, 0), 5) is None
-    assert len(receipts.acks(5)) == 1
+    assert [[ack.ranges for _, ack in receipts.acks(now_s)] for now_s in (0, 2, 3)] == [[[]], [], [[(0, 1)]]]
+    assert receipts.admit(stamp(receipts, 0), 6) is None
+    assert [ack.ranges for _, ack in receipts.acks(6)] == [[(0, 1)]]
+
+
+def test_a_source_that_is_catching_up_is_acknowledged_without_the_usual_pause():
+    receipts, acks = Receipts(), []
+    for seq in range(9):
+        receipts.admit(stamp(receipts, seq), 0, crying=seq == 2)
+        acks += [(ack.ranges, ack.crying) for _, ack in receipts.acks(0)]
+    assert acks == [([(0, 1)], False), ([(1, 5)], True), ([(5, 9)], False)]
 
 
 def test_a_nodes_clock_is_placed_by_its_least_delayed_message():

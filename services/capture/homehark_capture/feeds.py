@@ -6,8 +6,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import aclosing
+from typing import Any
 
-from homehark_capture.outbox import Frame, Outbox
+from homehark_capture.outbox import MotionOutbox, Outbox, SoundOutbox
 from homehark_capture.room import RoomFramer
 from homehark_capture.sensor import SensorFramer
 from homehark_capture.sources import Sources, Trouble
@@ -31,7 +32,7 @@ from homehark_shared.topics import Medium
 
 log = logging.getLogger("homehark.capture")
 
-RESENDS_A_SECOND = {"sound": 6, "motion": 100}
+OUTBOXES: dict[Medium, type[Outbox[Any]]] = {"sound": SoundOutbox, "motion": MotionOutbox}
 CONNECTING = Trouble("connecting", "nothing has arrived yet")
 BEAT_S = 0.25
 MANY_ROOMS = 5
@@ -51,7 +52,7 @@ class Feed(ABC):
         self._bus = bus
         self._sources = sources
         self._id, self._name = source.id, source.name
-        self._outbox = Outbox(source.id)
+        self._outbox = OUTBOXES[self.medium](source.id)
         self._settings: Settings | None = None
         self._switched = asyncio.Event()
         self._probed_s = 0.0
@@ -106,8 +107,7 @@ class Feed(ABC):
         while True:
             await _next_beat(1)
             now_s = time.monotonic()
-            for frame in self._outbox.due(now_s, RESENDS_A_SECOND[self.medium] if self._bus.connected else 0):
-                self._bus.send(self._bus.topics.data("frames", self.medium, self._id), frame)
+            self._publish(self._outbox.due(now_s))
             if now_s - self._probed_s >= PROBE_EVERY_S - 1:
                 self._probe()
 
@@ -124,16 +124,19 @@ class Feed(ABC):
 
     def _on_control(self, message: Ack | ClipRequest | Drill) -> None:
         if isinstance(message, Ack):
-            self._outbox.acknowledge(message)
+            self._publish(self._outbox.acknowledge(message, time.monotonic()))
         elif isinstance(message, Drill):
             self._probe(drill=True)
         elif message.boot == self._outbox.boot:
             self._bus.send(self._bus.topics.clip(self._id), self._clip(message))
 
-    def _send(self, frames: Iterable[Frame]) -> None:
+    def _publish(self, frames: Iterable[Message]) -> None:
         for frame in frames:
-            stamped = self._outbox.add(frame, time.monotonic())
-            self._bus.send(self._bus.topics.data("frames", self.medium, self._id), stamped)
+            self._bus.send(self._bus.topics.data("frames", self.medium, self._id), frame)
+
+    def _send(self, frames: Iterable[Message]) -> None:
+        for frame in frames:
+            self._publish(self._outbox.add(frame, time.monotonic()))
         if (health := self._health()) != self._reported:
             level = logging.WARNING if health[1] and health[0] != "connecting" else logging.INFO
             log.log(level, "%s: %s", self._name, health[1] or f"receiving {self.medium}")

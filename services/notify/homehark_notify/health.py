@@ -12,6 +12,8 @@ from homehark_shared.config import Config
 from homehark_shared.messages.envelope import MISSED_S
 
 NO_MOTION_S = 45.0
+SOUND_BEHIND = "overloaded, so faint and steady sound is analysed late or skipped"
+MOTION_BEHIND = "overloaded, so motion is analysed late"
 
 
 class Health:
@@ -42,7 +44,8 @@ class Health:
         return wearer is None or (wearer.watches_falls(now_s - NO_MOTION_S) and not wearer.fault(now_s))
 
     def is_cut_off(self, source: str, now_s: float) -> bool:
-        return source in self.sources and bool(self.sources[source].broken_path(now_s))
+        liveness = self.sources.get(source)
+        return liveness is not None and bool(liveness.broken_path(now_s) or liveness.is_behind)
 
     def any_watching(self, now_s: float) -> bool:
         return any(
@@ -58,7 +61,9 @@ class Health:
             return broken
         if probe is None or probe.health == "off" or (probe.health == "connecting" and starting):
             return ""
-        return probe.cause or (self._motion_trouble(source, now_s) if source in self._wearers else "")
+        if source in self._wearers:
+            return probe.cause or self._motion_trouble(source, now_s) or MOTION_BEHIND * liveness.is_behind
+        return probe.cause or SOUND_BEHIND * liveness.is_behind
 
     def explain(self, source: str, now_s: float) -> str:
         trouble = self.problem(source, now_s) or self.sources[source].broken_path(now_s) or "it is not ready"

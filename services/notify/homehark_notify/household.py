@@ -7,8 +7,8 @@ from homehark_notify.choices import Choices
 from homehark_notify.clock import Clock
 from homehark_notify.context import Context
 from homehark_notify.days import Days
-from homehark_notify.detect import Detection
-from homehark_notify.detect.sound import SoundDetector
+from homehark_notify.detect import DEFAULT_SENSITIVITY, Detection
+from homehark_notify.detect.sound import SoundDetector, threshold
 from homehark_notify.evidence import EvidenceCollector
 from homehark_notify.health import Health
 from homehark_notify.incidents.cries import Cries
@@ -97,17 +97,19 @@ class Household:
         stamp, now_s = scores.stamp, self.clock.now_s
         if stamp.source not in self._listeners:
             return
-        shift_s = self.receipts.admit(stamp, now_s, 0 if scores.embeddings is None else HOLD_S)
+        sensitivity = self.choices.of(stamp.source).sensitivity
+        crying = max(scores.scores.get("cry", [0])) >= threshold(sensitivity.get("cry", DEFAULT_SENSITIVITY))
+        shift_s = self.receipts.admit(stamp, now_s, 0 if scores.embeddings is None else HOLD_S, crying=crying)
         if shift_s is None:
             return
-        self.health.sources[stamp.source].losing = False
+        self.health.sources[stamp.source].scored(now_s)
         room, detector = self._listeners[stamp.source]
         above_floor_db = scores.level_dbfs - scores.floor_dbfs
         self._rooms.note_sound(room.id, stamp.at_s + shift_s, above_floor_db)
         if above_floor_db >= HOUSEHOLD_SOUND_DB and not self.context.tv_playing(room, now_s):
             self._inactivity.sign_of_life()
         self.teaching.model_seen(scores.model)
-        for found in detector.push(scores, self.choices.of(room.id).sensitivity):
+        for found in detector.push(scores, sensitivity):
             if found.kind in room.listen_for:
                 muted = self.teaching.verdict(room.id, scores.model, found)
                 muted = muted or self.context.doubt(room, found.confidence, now_s)
@@ -117,7 +119,7 @@ class Household:
     def on_motion(self, scores: WearerScores) -> None:
         stamp, now_s = scores.stamp, self.clock.now_s
         if stamp.source in self.wearers and (shift_s := self.receipts.admit(stamp, now_s)) is not None:
-            self.health.sources[stamp.source].losing = False
+            self.health.sources[stamp.source].scored(now_s)
             for fall in self.wearers[stamp.source].push(scores, shift_s, now_s, self.clock.local):
                 self.falls.felt(_evidence(fall, stamp, shift_s, fall.start_s - 2 * CLIP_LEAD_S, ""), now_s)
 

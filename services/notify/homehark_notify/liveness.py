@@ -10,8 +10,9 @@ class Liveness:
     def __init__(self) -> None:
         self.probe: Probe | None = None
         """The latest word from capture."""
-        self.losing = False
+        self._losing = False
         """Whether capture gave up on frames while probes got through. A frame that is scored clears it."""
+        self._scored_s = float("-inf")
         self._whole_since_s = 0.0
         self._sent_s = dict.fromkeys(SERVICES, float("-inf"))
 
@@ -24,11 +25,14 @@ class Liveness:
         if known and known.boot == probe.stamp.boot:
             newer = probe.stamp.sent_s >= known.sent_s
             whole = sent_s - self._sent_s["scores"] < MISSED_S and sent_s - self._whole_since_s > RESEND_FOR_S
-            self.losing |= whole and self.probe is not None and probe.dropped > self.probe.dropped
+            self._losing |= whole and self.probe is not None and probe.dropped > self.probe.dropped
         else:
             newer = sent_s >= max(self._sent_s.values())
         if newer:
             self.probe = probe
+
+    def scored(self, now_s: float) -> None:
+        self._losing, self._scored_s = False, now_s
 
     def current(self, now_s: float) -> Probe | None:
         return self.probe if now_s - max(self._sent_s.values()) < MISSED_S else None
@@ -41,6 +45,11 @@ class Liveness:
         if now_s - self._sent_s["scores"] >= MISSED_S:
             silent = next(stage for stage, sent_s in self._sent_s.items() if now_s - sent_s >= MISSED_S)
             return f"the {SERVICES[silent]} service is not answering"
-        if self.losing or (self.probe and self.probe.backlog_s > BACKLOG_S):
+        if (self._losing or self.is_behind) and now_s - self._scored_s >= MISSED_S:
             return "what is captured is not being analysed; see the logs of features and classify"
         return ""
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether frames wait in capture. Those that matter most may still get through at once."""
+        return self.probe is not None and self.probe.backlog_s > BACKLOG_S

@@ -11,7 +11,6 @@ from homehark_notify.storage.database import Database
 from homehark_shared.bus import Bus
 from homehark_shared.messages.envelope import Probe, Settings
 
-ACK_EVERY_S = 3.0
 REFRESH_S = 20.0
 """Unchanged states are repeated, so that Home Assistant can tell a calm notify from a hung one."""
 SETTLE_S = 1.0
@@ -28,7 +27,7 @@ class Publisher:
         self._serial = time.time_ns()
         self._corrected_s: dict[str, float] = {}
         self._states: dict[str, tuple[State, float]] = {}
-        self._states_s = self._acked_s = 0.0
+        self._states_s = 0.0
         self._online_at_s: float | None = None
 
     def start_over(self) -> None:
@@ -50,10 +49,8 @@ class Publisher:
             return
         if changed or now_s - self._states_s >= 1:
             self._publish_settings()
-        if now_s - self._acked_s >= ACK_EVERY_S:
-            self._acked_s = now_s
-            for source, ack in home.receipts.acks(now_s):
-                bus.send(bus.topics.control(source), ack)
+        for source, ack in home.receipts.acks(now_s):
+            bus.send(bus.topics.control(source), ack)
         if self._online_at_s is not None and now_s < self._online_at_s:
             return
         if changed or self._online_at_s or now_s - self._states_s >= 1:

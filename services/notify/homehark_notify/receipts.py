@@ -6,9 +6,12 @@ Nothing here needs storing: a new run of notify issues a new ticket, which no re
 import secrets
 from dataclasses import dataclass, field
 
-from homehark_shared.messages.envelope import Ack, Stamp
+from homehark_shared.messages.envelope import MEMORY_S, Ack, Stamp
 from homehark_shared.offset import ClockOffset
 
+ACK_EVERY_S = 3.0
+ACK_AFTER_FRAMES = 4
+"""More than a room makes in that time: capture is catching up, and sends more for each acknowledgement."""
 MAX_AGE_S = 600.0
 """Capture gives up on a frame long before this."""
 MAX_BOOTS = 20_000
@@ -17,11 +20,16 @@ MAX_BOOTS = 20_000
 
 @dataclass
 class _Boot:
-    clock: ClockOffset = field(default_factory=lambda: ClockOffset(window_s=30))
+    clock: ClockOffset = field(default_factory=lambda: ClockOffset(window_s=MEMORY_S))
+    """It outlasts an outage, so that what sat in a queue meanwhile is not taken for new."""
     sent_s: float = float("-inf")
     through_s: float = float("-inf")
     oldest: int = 0
     seen: set[int] = field(default_factory=set)
+    acked_s: float = float("-inf")
+    arrived: int = 0
+    crying: bool = False
+    """These two count from the last acknowledgement."""
 
 
 class Receipts:
@@ -46,7 +54,7 @@ class Receipts:
             return None
         return boot.clock.offset_s - stamp.lead_s
 
-    def admit(self, stamp: Stamp, now_s: float, hold_s: float = 0.0) -> float | None:
+    def admit(self, stamp: Stamp, now_s: float, hold_s: float = 0.0, *, crying: bool = False) -> float | None:
         """`shift_s` for a frame seen for the first time, else None.
 
         Its acknowledgement waits `hold_s`, for a frame whose outcome depends on the frames after it.
@@ -56,6 +64,8 @@ class Receipts:
             return None
         boot = self._boots[stamp.source, stamp.boot]
         boot.through_s = max(boot.through_s, stamp.sent_s)
+        boot.arrived += 1
+        boot.crying |= crying
         self._owed.setdefault((stamp.source, stamp.boot), {}).setdefault(stamp.seq, now_s + hold_s)
         if stamp.seq < boot.oldest or stamp.seq in boot.seen:
             return None
@@ -68,16 +78,17 @@ class Receipts:
     def acks(self, now_s: float) -> list[tuple[str, Ack]]:
         """What is due, by source. Call it only after saving."""
         acks = []
-        for (source, boot), owed in list(self._owed.items()):
+        for (source, boot_id), owed in list(self._owed.items()):
+            boot = self._boots[source, boot_id]
+            if now_s - boot.acked_s < ACK_EVERY_S and boot.arrived < ACK_AFTER_FRAMES:
+                continue
             ranges: list[tuple[int, int]] = []
             for seq in sorted(seq for seq, due_s in owed.items() if due_s <= now_s):
                 del owed[seq]
                 low = ranges.pop()[0] if ranges and ranges[-1][1] == seq else seq
                 ranges.append((low, seq + 1))
-            if ranges:
-                acks.append(
-                    (source, Ack(boot=boot, ranges=ranges, sent_s=self._boots[source, boot].through_s))
-                )
+            acks.append((source, Ack(boot=boot_id, ranges=ranges, sent_s=boot.through_s, crying=boot.crying)))
+            boot.acked_s, boot.arrived, boot.crying = now_s, 0, False
             if not owed:
-                del self._owed[source, boot]
+                del self._owed[source, boot_id]
         return acks

@@ -47,6 +47,8 @@ class Ack(Message):
     """Half-open ranges of `seq`."""
     sent_s: float
     """Of the latest frame to get through. One sent before it that stays unacknowledged was lost."""
+    crying: bool = False
+    """Whether a frame that got through since the last acknowledgement may hold a cry."""
 
 
 class Settings(Message):
