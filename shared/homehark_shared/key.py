@@ -1,10 +1,10 @@
 """The household key, which every service must share."""
 
-import os
 import secrets
 
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
+from homehark_shared.private import write_private
 
 KEY_BYTES = 32
 
@@ -15,9 +15,7 @@ def create_key(config: Config) -> None:
     if config.key or path.exists():
         return
     try:
-        config.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(secrets.token_hex(KEY_BYTES) + "\n")
+        write_private(path, f"{secrets.token_hex(KEY_BYTES)}\n".encode())
     except OSError as error:
         raise HomeharkError(f"cannot create the household key {path}: {error.strerror}") from error
 

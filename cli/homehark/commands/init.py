@@ -1,11 +1,11 @@
 """`homehark init`: a commented config and a household key."""
 
-import os
 import secrets
 from importlib.resources import files
 
 from homehark.options import DEFAULT_CONFIG, ConfigPath
 from homehark_shared.errors import HomeharkError
+from homehark_shared.private import write_private
 
 
 def init(config: ConfigPath = DEFAULT_CONFIG) -> None:
@@ -15,12 +15,7 @@ def init(config: ConfigPath = DEFAULT_CONFIG) -> None:
 
     text = files("homehark").joinpath("first-config.yaml").read_text("utf-8")
     try:
-        config.parent.mkdir(parents=True, exist_ok=True)
-        # Passwords will go in it.
-        with open(
-            config, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-        ) as file:
-            file.write(text.replace("NEW_TOKEN", secrets.token_hex(16)))
+        write_private(config, text.replace("NEW_TOKEN", secrets.token_hex(16)).encode())
         print(f"Wrote {config}.")
     except FileExistsError:
         print(f"{config} is already there, and is left as it is.")

@@ -55,8 +55,7 @@ class Routes:
         self._browser_rooms = {room.id for room in config.rooms if room.source.type == "browser"}
         self._doctor_busy = asyncio.Lock()
         self._microphones: set[str] = set()
-        self._names = {source.id: source.name for source in config.sources}
-        self._names |= {f"carer/{carer.id}": carer.name for carer in config.carers}
+        self._names = config.names | {f"carer/{carer.id}": carer.name for carer in config.carers}
 
     def table(self) -> list[web.AbstractRouteDef]:
         return [

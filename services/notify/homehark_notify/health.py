@@ -33,7 +33,7 @@ class Health:
         self._choices = choices
         self._wearers = wearers
         self._started_s = started_s
-        self._names = {source.id: source.name for source in config.sources}
+        self._names = config.names
         self._watchdog = Watchdog(database.table("settings", Lasting, prefix=Watchdog.PREFIX))
 
     def is_working(self, source: str, now_s: float) -> bool:
@@ -104,4 +104,5 @@ class Health:
 
     def _own_problems(self) -> dict[str, str]:
         own = {"storage": self._database.trouble, "damage": self._database.damage, **self.link_trouble}
+        own["model"] = max((liveness.fault for liveness in self.sources.values()), default="")
         return {key: text for key, text in own.items() if text}

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal, cast, get_args
 
 from homehark_notify.incidents.incident import Incident, Journal
-from homehark_notify.storage.clips import ClipStore, as_wav, write_private
+from homehark_notify.storage.clips import ClipStore, as_wav
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.sound import Reason
+from homehark_shared.private import write_private
 
 log = logging.getLogger("homehark.notify")
 
@@ -40,7 +41,7 @@ class Labels:
             del self._unfiled[incident.id]
             try:
                 self._file(incident)
-            except (HomeharkError, OSError) as error:
+            except OSError as error:
                 log.error("cannot file the clip of %s: %s", incident.id, error)
 
     def _changed(self, incident: Incident, note: str) -> None:
@@ -63,7 +64,8 @@ class Labels:
             )
         if incident.true_reason != "unknown":
             wanted.append(self._folder / "reasons" / incident.true_reason / name)
-        for path in wanted if content and self._keep else ():
-            write_private(path, content or b"")
+        if content and self._keep:
+            for path in wanted:
+                write_private(path, content, overwrite=True)
         for path in set(filed) - set(wanted):
             path.unlink()

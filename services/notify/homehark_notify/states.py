@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from homehark_notify.detect import DEFAULT_SENSITIVITY
+from homehark_notify.detect.sound import threshold
 from homehark_notify.household import Household
 from homehark_notify.incidents.incident import Incident
 from homehark_shared.config.household import Room, Wearer
@@ -65,7 +66,8 @@ def _room(home: Household, room: Room, falls: Sequence[Incident], cries: Sequenc
         state[key] = None if level is None else round(level)
     state["templates"] = home.teaching.count(room.id)
     for kind in room.listen_for:
-        state[f"{kind}_sensitivity"] = home.choices.of(room.id).sensitivity.get(kind, DEFAULT_SENSITIVITY)
+        sensitivity = home.choices.of(room.id).sensitivity.get(kind, DEFAULT_SENSITIVITY)
+        state |= {f"{kind}_sensitivity": sensitivity, f"{kind}_threshold": threshold(sensitivity)}
     if "fall" in room.listen_for:
         state |= _incident(home, "fall", room.id, [fall for fall in falls if fall.room == room.id])
     if "cry" in room.listen_for:

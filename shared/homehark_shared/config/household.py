@@ -29,7 +29,7 @@ class Room(Named):
     nursery: bool | None = None
     """A cry that a nursery hears is the nursery's, however loud a baby monitor makes it elsewhere."""
     tv: alerts.Entities = Field(default=[])
-    """While one of these plays, sound alone must be surer to raise an alert here."""
+    """While one of these plays, a cry must be surer to count here, and sound is no sign of life."""
 
     @field_validator("methods")
     @classmethod
@@ -106,6 +106,11 @@ class Config(Section):
     @property
     def sources(self) -> list[Room | Wearer]:
         return [*self.rooms, *self.wearers]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """What people call each room and wearer, by its id."""
+        return {source.id: source.name for source in self.sources}
 
     @property
     def models_dir(self) -> Path:

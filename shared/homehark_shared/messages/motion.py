@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from homehark_shared.arrays import Floats
+from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.envelope import Message, Stamp
 
 Placement = Literal["waist", "chest", "pocket", "wrist", "back", "upper_arm", "forearm", "thigh", "shank"]
@@ -21,6 +21,10 @@ class Samples(Struct, frozen=True, kw_only=True, eq=False):
     """(n, 3) in rad/s."""
     mag: Floats | None = None
     """(n, 3) in any one unit."""
+
+    def rows(self, which: slice | Array) -> "Samples":
+        gyro, mag = (None if values is None else values[which] for values in (self.gyro, self.mag))
+        return Samples(time_s=self.time_s[which], acc=self.acc[which], gyro=gyro, mag=mag)
 
 
 class MotionFrame(Message):

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.stats import binomtest
 
 from homehark_shared.arrays import Array
 from homehark_shared.messages.activity import ACTIVITIES, STEP_S
+from homehark_training.intervals import share
 from homehark_training.motion.takes import SYNONYMS, UNKNOWN
 from homehark_training.motion.trials import BASIC, ROTATED, SHIPPED, UNSEEN_SET, WEAKENED, Trial
 
@@ -39,10 +39,7 @@ def tables(trials: Mapping[str, Sequence[Trial]]) -> dict[str, Table]:
 
 
 def _share(count: int, total: int) -> str:
-    if not total:
-        return "none"
-    low, high = binomtest(int(count), int(total)).proportion_ci(method="wilson")
-    return f"{count} of {total}, {count / total:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+    return share(count, total, decimals=1) if total else "none"
 
 
 def _seconds(steps: int, total: int) -> str:

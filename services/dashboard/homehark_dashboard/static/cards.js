@@ -21,7 +21,7 @@ export function roomCard(room) {
     else level.set(1 - dbfs / QUIETEST_DBFS, 1 - floor / QUIETEST_DBFS, `${dbfs} dB`, `, floor ${floor} dB`);
     kinds.forEach((kind, index) => {
       const sensitivity = state[`${kind}_sensitivity`] ?? 50, score = sound[kind] ?? 0;
-      const threshold = 0.9 - 0.008 * sensitivity;
+      const threshold = state[`${kind}_threshold`];
       scores[index].set(score, threshold, dbfs == null ? "–" : `${Math.round(100 * score)}%`, "", score >= threshold);
       sliders[index].set(sensitivity);
     });

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import wave
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from homehark_shared.config.alerts import Clips
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import MotionClip
 from homehark_shared.messages.sound import RATE_HZ
+from homehark_shared.private import write_private
 
 log = logging.getLogger("homehark.notify")
 
@@ -26,18 +26,6 @@ def as_wav(pcm: bytes) -> bytes:
         file.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
         file.writeframes(pcm)
     return content.getvalue()
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """All of it or nothing, for its owner only."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(path, "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
-            file.write(content)
-    except OSError as error:
-        if path.is_file():
-            path.unlink()
-        raise HomeharkError(f"cannot store a clip: {error.strerror}") from error
 
 
 class ClipStore:
@@ -97,9 +85,9 @@ class ClipStore:
             return []
         path = self._folder / name
         try:
-            write_private(path, content)
-        except HomeharkError as error:
-            log.error("%s", error)
+            write_private(path, content, overwrite=True)
+        except OSError as error:
+            log.error("cannot store a clip: %s", error.strerror)
             return []
         self.prune(path.stat().st_mtime)
         return [name]
