@@ -5,9 +5,11 @@ import contextlib
 import os
 import signal
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from homehark_shared.bus import Bus
 from homehark_shared.config import Config
@@ -24,11 +26,11 @@ def connect(config: Config, service: str, *, status_topic: str | None = None) ->
     return Bus(config.mqtt, Seal(read_key(config)), service, status_topic=status_topic)
 
 
-def relay_probes(bus: Bus, given: Stage, made: Stage, config: Config) -> None:
+def relay_probes(bus: Bus, given: Stage, made: Stage, config: Config, fault: Callable[[], str] = str) -> None:
     """Pass probes on to the next stage. They queue behind frames, so a stuck worker stops them too."""
 
     def relay(medium: Medium, probe: Probe) -> None:
-        bus.send(bus.topics.probe(made, medium, probe.stamp.source), probe)
+        bus.send(bus.topics.probe(made, medium, probe.stamp.source), replace(probe, fault=fault()))
 
     bus.on(bus.topics.probe(given, "sound", "+"), Probe, partial(relay, "sound"), shared=True)
     for wearer in config.wearers:

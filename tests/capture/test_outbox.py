@@ -73,7 +73,7 @@ def test_a_room_that_may_hold_a_cry_sends_more():
     outbox = SoundOutbox("den")
     sent = [frame for second in range(20) for frame in outbox.add(sound(second), 0)]
     assert len(acknowledge(outbox, sent[:1], 1)) == 1
-    assert len(acknowledge(outbox, sent[1:2], 1, crying=True)) == 14
+    assert len(acknowledge(outbox, sent[1:2], 1, crying=True)) == 6
 
 
 def test_a_flood_is_held_in_bounded_memory_and_loses_its_faintest():

@@ -46,10 +46,11 @@ class Outbox(ABC, Generic[Frame]):
         self.resent = self.dropped = 0
         self._source = source
         self._ticket = self._seq = 0
+        self._wanted_from_s = math.inf
         self._held: dict[int, _Held[Frame]] = {}
         # When frames were sent: the last, the last to get through, and the last before a test of the way.
         self._sent_s = self._through_s = self._before_test_s = -math.inf
-        self._heard_s = self._tested_s = -math.inf
+        self._heard_s = self._tested_s = self._told_s = -math.inf
 
     def stamp(self, base: Stamp, seq: int, now_s: float) -> Stamp:
         return replace(
@@ -87,6 +88,8 @@ class Outbox(ABC, Generic[Frame]):
         """Let go of what notify has stored, and return what is `due`."""
         if ack.boot != self.boot:
             return []
+        if ack.sent_s >= self._told_s:  # An older one may have been overtaken.
+            self._told_s, self._wanted_from_s = ack.sent_s, ack.wanted_from_s
         if ack.sent_s > self._through_s:
             self._through_s, self._heard_s = ack.sent_s, now_s
         done = [seq for seq in self._held if any(low <= seq < high for low, high in ack.ranges)]
@@ -103,6 +106,11 @@ class Outbox(ABC, Generic[Frame]):
 
     def backlog_s(self, now_s: float) -> float:
         return next((now_s - held.added_s for held in self._held.values()), 0.0)
+
+    def wanted_from_s(self) -> float:
+        """The earliest signal that notify may still make a clip of."""
+        oldest_s = next((held.frame.stamp.at_s for held in self._held.values()), math.inf)
+        return min(oldest_s, self._wanted_from_s)
 
     @abstractmethod
     def _worth(self, frame: Frame) -> float:
@@ -136,8 +144,8 @@ class SoundOutbox(Outbox[SoundFrame]):
     """Loud and sudden sound goes first, as falls and cries begin so. Faint, steady sound is shed first."""
 
     USUAL_WINDOW = 5
-    CRYING_WINDOW = 20
-    """A cry is judged on frames in a row, so its room may send them all."""
+    CRYING_WINDOW = 10
+    """A cry is judged on frames in a row, so its room gets a double share."""
     window = USUAL_WINDOW
     capacity = 240
 

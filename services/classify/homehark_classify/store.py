@@ -1,5 +1,6 @@
 """Where models live, and the card that describes each."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     command: str
     """Rebuilds the model."""
     format: int = 1
+    files: dict[str, str] = {}
+    """Each data file's SHA-256. A network with rotten weights loads, and scores nonsense."""
 
 
 def locate(name: str, household: Path | None = None) -> Path:
@@ -40,4 +43,18 @@ def read_card(folder: Path) -> Card:
 
 def write_card(folder: Path, card: Card) -> None:
     """Write the card last: it is what makes the folder count as a model."""
-    (folder / "card.json").write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
+    files = {
+        path.name: _digest(path) for path in sorted(folder.iterdir()) if path.suffix in (".npz", ".onnx")
+    }
+    content = msgspec.json.encode(msgspec.structs.replace(card, files=files))
+    (folder / "card.json").write_bytes(msgspec.json.format(content) + b"\n")
+
+
+def verify(folder: Path) -> None:
+    for name, digest in read_card(folder).files.items():
+        if _digest(folder / name) != digest:
+            raise HomeharkError(f"{folder / name} has changed since it was trained")
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

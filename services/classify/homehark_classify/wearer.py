@@ -5,6 +5,7 @@ from pathlib import Path
 
 from homehark_classify.actions import ActionClassifier
 from homehark_classify.activity import ActivityClassifier
+from homehark_classify.activity.model import Model
 from homehark_shared.config.household import Wearer
 from homehark_shared.guarded import Guarded
 from homehark_shared.messages import activity
@@ -12,10 +13,11 @@ from homehark_shared.messages.wearer import WearerScores, WearerVectors
 
 
 class WearerClassifier:
-    def __init__(self, wearer: Wearer, household: Path) -> None:
+    def __init__(self, wearer: Wearer, household: Path, model: Model | None = None) -> None:
         self._activities = {
             placement: Guarded(
-                f"scoring the {placement}'s motion", partial(ActivityClassifier, placement, household)
+                f"scoring the {placement}'s motion",
+                partial(ActivityClassifier, placement, household, model=model),
             )
             for placement in (sensor.placement for sensor in wearer.sensors)
             if placement in activity.PLACEMENTS

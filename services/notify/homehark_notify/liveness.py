@@ -10,6 +10,8 @@ class Liveness:
     def __init__(self) -> None:
         self.probe: Probe | None = None
         """The latest word from capture."""
+        self.fault = ""
+        """The latest from classify."""
         self._losing = False
         """Whether capture gave up on frames while probes got through. A frame that is scored clears it."""
         self._scored_s = float("-inf")
@@ -20,6 +22,8 @@ class Liveness:
         """`sent_s` is in steady time, so a probe that sat in a queue, or is replayed, proves nothing."""
         if stage == "scores" and sent_s - self._sent_s[stage] >= MISSED_S:
             self._whole_since_s = sent_s
+        if stage == "scores" and sent_s >= self._sent_s[stage]:
+            self.fault = probe.fault
         self._sent_s[stage] = max(self._sent_s[stage], sent_s)
         known = self.probe and self.probe.stamp
         if known and known.boot == probe.stamp.boot:

@@ -1,5 +1,6 @@
 """What every signal has in common: identity, acknowledgement, settings and probes."""
 
+import math
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,9 @@ MISSED_S = 2.5 * PROBE_EVERY_S
 """With no probe for this long, a stage counts as silent."""
 RESEND_FOR_S = 90.0
 MEMORY_S = 120.0
-"""How much signal capture keeps, in memory only, for evidence clips."""
+"""The most signal that capture keeps, in memory only, for evidence clips."""
+CLIP_REACH_S = 6.0
+"""A room's clip starts at most this long before the frame that completes its detection."""
 
 
 class Message(Struct, kw_only=True, eq=False, tag=True):
@@ -49,6 +52,8 @@ class Ack(Message):
     """Of the latest frame to get through. One sent before it that stays unacknowledged was lost."""
     crying: bool = False
     """Whether a frame that got through since the last acknowledgement may hold a cry."""
+    wanted_from_s: float = -math.inf
+    """Where the earliest clip starts that notify has yet to fetch; infinite if there is none."""
 
 
 class Settings(Message):
@@ -79,6 +84,8 @@ class Probe(Message):
     """Frames since capture started that were sent again, and that were given up."""
     drill: bool = False
     """Whether this probe answers a `Drill`."""
+    fault: str = ""
+    """What a worker that passed it on has to say of itself."""
 
 
 class Drill(Message):

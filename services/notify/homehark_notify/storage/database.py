@@ -4,6 +4,8 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -39,6 +41,9 @@ _SCHEMA = "".join(
         for facets in INDEXES
     ]
 )
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+"""Our statements are fixed, so an error in one means that the file's schema has changed."""
 
 Row = TypeVar("Row")
 
@@ -83,7 +88,10 @@ class Database:
         self._path = folder / FILE_NAME
         self._connection: sqlite3.Connection | None = None
         self._tables: list[Table[Any]] = []
-        self._stored = self._read()
+        self._stored: dict[str, list[tuple[str, str]]] = {}
+        self._is_new = False
+        """Whether a damaged file has been set aside, and nothing saved since."""
+        self._read()
 
     def table(self, name: str, row_type: type[Row], *, prefix: str = "") -> Table[Row]:
         """The rows that are not archived. Kinds of row share a table by the `prefix` of their keys."""
@@ -93,11 +101,15 @@ class Database:
                 try:
                     rows[key] = msgspec.json.decode(body, type=row_type)
                 except msgspec.DecodeError as error:
-                    log.error("skipped the unreadable row %r of %s: %s", key, name, error)
+                    self.damage = f"the database holds an unreadable row of {name}, which was skipped"
+                    log.error("%s: %r, %s", self.damage, key, error)
 
         def fetch(key: str) -> Row | None:
             found = self.select(f"SELECT body FROM {name} WHERE key = ?", [key])
-            return msgspec.json.decode(found[0], type=row_type) if found else None
+            try:
+                return msgspec.json.decode(found[0], type=row_type) if found else None
+            except msgspec.DecodeError as error:
+                raise HomeharkError(f"the database cannot be read: {error}") from error
 
         self._tables.append(table := Table(name, rows, fetch))
         return table
@@ -110,14 +122,15 @@ class Database:
 
     @property
     def changed(self) -> bool:
-        return any(table.changes for table in self._tables)
+        return self._is_new or any(table.changes for table in self._tables)
 
     def save(self) -> None:
         """Write every change in one transaction. On failure they stay pending."""
         try:
             with self._connect() as connection:
                 for table in self._tables:
-                    for key, change in table.changes.items():
+                    rescued = {key: (row, False) for key, row in table.rows.items()} if self._is_new else {}
+                    for key, change in (rescued | table.changes).items():
                         if change is None:
                             connection.execute(f"DELETE FROM {table.name} WHERE key = ?", (key,))
                         else:
@@ -126,7 +139,7 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             self._note(error)
             return
-        self.trouble = ""
+        self.trouble, self._is_new = "", False
         for table in self._tables:
             table.changes.clear()
 
@@ -135,31 +148,34 @@ class Database:
             self._connection.close()
         self._connection = None
 
-    def _read(self, tries_left: int = 5) -> dict[str, list[tuple[str, str]]]:
-        try:
-            query = "SELECT key, body FROM {} WHERE archived = 0 ORDER BY key"
-            return {name: self._connect().execute(query.format(name)).fetchall() for name in TABLES}
-        except (sqlite3.OperationalError, OSError) as error:
-            self._note(error)
-            if tries_left:
-                time.sleep(0.5)
-                return self._read(tries_left - 1)
-            self.damage = f"the database could not be read at the start ({error}); restart notify to load it"
-        except sqlite3.DatabaseError as error:
-            self.close()
-            count = len(list(self._path.parent.glob(f"{FILE_NAME}.damaged*")))
-            aside = self._path.rename(f"{self._path}.damaged{count + 1}")
-            self.damage = (
-                f"the database was damaged ({error}) and is kept as {aside.name}; settings were reset"
+    def _read(self, tries_left: int = 5) -> None:
+        """As much as can be read, so that damage to one table costs no other."""
+        failure = None
+        for name in TABLES:
+            rows = self._stored[name] = []
+            query = (
+                f"SELECT CAST(key AS TEXT), CAST(body AS TEXT) FROM {name} WHERE archived = 0 ORDER BY key"
             )
-            log.error(self.damage)
-        return {}
+            try:
+                rows.extend(row for row in self._connect().execute(query) if None not in row)
+            except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+                failure = error
+        if failure:
+            self._note(failure)
+        if failure and self.trouble and tries_left:
+            time.sleep(0.5)
+            self._read(tries_left - 1)
+        elif failure and self.trouble:
+            self.damage = (
+                f"the database could not be read at the start ({failure}); restart notify to load it"
+            )
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection is None:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
             self._connection = connection = sqlite3.connect(self._path, timeout=0.5)
+            connection.text_factory = partial(str, errors="replace")
             connection.execute("PRAGMA secure_delete = ON")  # An undone template is sound from a home.
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > SCHEMA_VERSION:
@@ -171,7 +187,17 @@ class Database:
     def _note(self, error: Exception) -> None:
         self.close()
         self.trouble = f"nothing can be stored ({error}); alarms go on, but would not survive a restart"
-        log.error(self.trouble)
+        if isinstance(error, UnicodeDecodeError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+            with suppress(OSError):
+                self._set_aside(error)
+        log.error(self.trouble or self.damage)
+
+    def _set_aside(self, error: Exception) -> None:
+        """What is in memory goes into a new file at the next save."""
+        count = len(list(self._path.parent.glob(f"{FILE_NAME}.damaged*")))
+        aside = self._path.rename(f"{self._path}.damaged{count + 1}")
+        self.damage = f"the database was damaged ({error}) and is kept as {aside.name}; check the settings"
+        self.trouble, self._is_new = "", True
 
 
 def read_history(folder: Path, row_type: type[Row], limit: int) -> list[Row]:
