@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import ClipRequest
 from homehark_shared.messages.sound import Answer, Clip, Question
 
@@ -61,6 +62,12 @@ def test_a_second_baby_as_loud_as_the_first_is_noticed_in_a_room_that_heard_the_
     home.cry(20, right=-45, left=-25)
     home.cry(20, right=-25, left=-25)
     assert home.told("room") == [("cry_started", "Left"), ("cry_started", "Right")]
+
+
+def test_a_word_that_is_not_on_does_not_snooze(home):
+    with pytest.raises(HomeharkError, match="ON or OFF"):
+        home.command("snooze", "false")
+    assert not home.state("home")["snooze"]
 
 
 def test_a_snoozed_push_comes_when_the_snooze_ends_if_the_baby_still_cries(make_home):

@@ -148,6 +148,7 @@ def test_only_fresh_context_holds_back_only_an_unsure_sound(make_home, entities,
     home = make_home(
         rooms=[{"name": "Den", "source": {"type": "mqtt"}, "tv": "media_player.tv"}],
         presence="person.resident",
+        falls={"mute_unsure": True},
     )
     home.entities = entities
     home.wait(11)
@@ -156,8 +157,22 @@ def test_only_fresh_context_holds_back_only_an_unsure_sound(make_home, entities,
     assert home.told() == [event]
 
 
+@pytest.mark.parametrize("entities", [{"media_player.tv": ("playing", 0)}, {"person.resident": ("Work", 0)}])
+def test_by_default_context_holds_back_an_unsure_cry_but_no_fall(make_home, entities):
+    den = {"name": "Den", "source": "mqtt", "tv": "media_player.tv"}
+    home = make_home(rooms=[den], presence="person.resident")
+    home.entities = entities
+    home.wait(11)
+    for _ in range(8):
+        home.hear("den", cry=0.6)
+        home.wait(1)
+    home.hear("den", fall=0.6)
+    home.wait(3)
+    assert home.told() == ["cry_muted", "fall_suspected"]
+
+
 def test_context_lapses_when_home_assistant_stops_answering_and_never_holds_back_a_wearable(make_home):
-    home = make_home(presence="person.resident")
+    home = make_home(presence="person.resident", falls={"mute_unsure": True})
     home.entities = {"person.resident": ("not_home", 0)}
     home.wait(11)
     home.feel("resident", fell=True)
@@ -169,7 +184,7 @@ def test_context_lapses_when_home_assistant_stops_answering_and_never_holds_back
 
 
 def test_a_state_that_is_not_known_to_mean_away_does_not(make_home):
-    home = make_home(presence="sensor.whereabouts")
+    home = make_home(presence="sensor.whereabouts", falls={"mute_unsure": True})
     home.entities = {"sensor.whereabouts": ("kitchen", 0)}
     home.wait(11)
     home.hear("hall", fall=0.6)
@@ -180,7 +195,7 @@ def test_a_state_that_is_not_known_to_mean_away_does_not(make_home):
 def test_a_tv_that_mutes_its_own_loud_room_does_not_mute_a_fall_next_door(make_home):
     rooms = [{"name": "Den", "source": "mqtt", "tv": "media_player.tv"}, {"name": "Hall", "source": "mqtt"}]
     for order in (1, -1):
-        home = make_home(rooms=rooms)
+        home = make_home(rooms=rooms, falls={"mute_unsure": True})
         home.entities = {"media_player.tv": ("playing", 0)}
         home.wait(11)
         for room, score, level in [("den", 0.55, -20), ("hall", 0.99, -32)][::order]:

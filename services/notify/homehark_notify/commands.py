@@ -21,7 +21,7 @@ def obey(home: Household, device: str, name: str, payload: str, who: str) -> Non
     if device == "home":
         _obey_home(home, name, payload, who)
     elif source not in home.health.sources or kind != ("wearer" if source in home.wearers else "room"):
-        raise HomeharkError("there is no such room or wearer")
+        raise HomeharkError("there is no such room or wearer; use its id, as in room/dads_bedroom")
     elif name == "test":
         carer = None if payload.upper() in ("", "PRESS") else slug(payload)
         if carer and carer not in [one.id for one in home.config.carers]:
@@ -48,8 +48,7 @@ def obey(home: Household, device: str, name: str, payload: str, who: str) -> Non
 def _obey_home(home: Household, name: str, payload: str, who: str) -> None:
     now_s = home.clock.now_s
     chosen = None if payload.upper() in ("", "PRESS") else payload
-    if chosen:
-        home.journal.recall(chosen.partition(" ")[0])
+    named = home.journal.recall(chosen.partition(" ")[0]) if chosen else None
     if name in ANSWERS:
         fitting = [one for one in home.journal.of("fall", "inactivity") if one.stage in ANSWERS[name]]
         home.falls.answer(_pick(fitting, chosen), name, who, now_s)
@@ -67,7 +66,7 @@ def _obey_home(home: Household, name: str, payload: str, who: str) -> None:
         if undone := home.teaching.undo(chosen):
             home.labels.judge(undone, "", f"{who} took that back")
     elif name == "snooze":
-        snoozing = payload.upper() != "OFF"
+        snoozing = named is not None or chosen is None or _switch(payload)  # A push's button names its cry.
         home.choices.home.snoozed_until_s = now_s + home.config.cries.snooze_s if snoozing else 0.0
         home.choices.save()
     elif name == "cry_breaks_dnd":

@@ -112,7 +112,7 @@ class Household:
         for found in detector.push(scores, sensitivity):
             if found.kind in room.listen_for:
                 muted = self.teaching.verdict(room.id, scores.model, found)
-                muted = muted or self.context.doubt(room, found.confidence, now_s)
+                muted = muted or self.context.doubt(room, found, now_s)
                 evidence = _evidence(found, stamp, shift_s, found.frame_s - CLIP_LEAD_S, muted)
                 (self.falls if found.kind == "fall" else self._cries).heard(evidence, now_s)
 

@@ -34,7 +34,7 @@ class Messenger:
         self._clock = clock
         self._outbox = outbox
         self._choices = choices
-        self._names = {source.id: source.name for source in config.sources}
+        self._names = config.names
 
     def describe(self, incident: Incident) -> dict[str, Any]:
         """An incident as integrators see it, in events and states."""
@@ -103,7 +103,8 @@ class Messenger:
 
     def event(self, incident: Incident, event_type: str, **extra: Any) -> None:
         payload = {"event_type": event_type, **self.describe(incident), **extra}
-        log.info("%s %s in %s: %s", event_type, incident.id, incident.room or "no room", payload["why"])
+        where = ", ".join(filter(None, [payload["wearer"], payload["room"]])) or "home"
+        log.info("%s %s (%s): %s", event_type, incident.id, where, payload["why"])
         devices = ["home"]
         # A room that listens only for cries has no fall events, even when a wearer fell there.
         rooms = [room for room in self._config.rooms if incident.kind in room.listen_for]

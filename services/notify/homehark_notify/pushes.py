@@ -13,6 +13,7 @@ PUSH_LIFE_S = 86400.0
 CRY_LIFE_S = 1800.0
 SPEECH_LIFE_S = 120.0
 
+_UNANSWERED = "If nobody answers, the alarm will be raised."
 _BUTTONS = {
     "im_ok": "I'm OK",
     "help": "I need help",
@@ -35,7 +36,7 @@ class Pushes:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._names = {source.id: source.name for source in config.sources}
+        self._names = config.names
         self._household = slug(config.mqtt.prefix)
 
     def read_button(self, action: str) -> tuple[str, str, str] | None:
@@ -51,14 +52,12 @@ class Pushes:
 
     def question(self, incident: Incident, now_s: float) -> list[Call]:
         """The check on the residents, by phone and speaker."""
-        text = f"{self._what(incident)} If nobody answers, help will be called."
+        text = f"{self._what(incident)} {_UNANSWERED}"
         calls = [
             self._push(resident, incident, "Are you OK?", text, ["im_ok", "help"], now_s, critical=True)
             for resident in self._residents(incident)
         ]
-        spoken = (
-            "This is only a test. " * incident.drill + "Are you OK? If nobody answers, help will be called."
-        )
+        spoken = "This is only a test. " * incident.drill + f"Are you OK? {_UNANSWERED}"
         for speaker in self._config.falls.speakers:
             if speaker.startswith("assist_satellite."):
                 action, data = "assist_satellite.announce", {"entity_id": speaker}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveFloat, SecretStr
 
-from homehark_shared.config.section import Named, Section
+from homehark_shared.config.section import Named, Section, shaped
 from homehark_shared.messages.envelope import Kind
 
 
@@ -17,11 +17,13 @@ def _lowered(given: object) -> object:
     return [str(item).lower() for item in given] if isinstance(given, list) else given
 
 
-Entity = Annotated[str, Field(pattern=r"^[a-z0-9_]+\.[a-z0-9_]+$")]
+Entity = Annotated[str, shaped(r"[a-z0-9_]+\.[a-z0-9_]+", "an entity id, such as person.dad")]
 Entities = Annotated[list[Entity], BeforeValidator(_listed)]
 Kinds = Annotated[list[Kind], BeforeValidator(_lowered), BeforeValidator(_listed), Field(min_length=1)]
 Phone = Annotated[
-    str, Field(pattern=r"^(notify\.)?[a-z0-9_]+$"), AfterValidator(lambda name: name.removeprefix("notify."))
+    str,
+    shaped(r"(notify\.)?[a-z0-9_]+", "a notify action, such as mobile_app_pixel_9"),
+    AfterValidator(lambda name: name.removeprefix("notify.")),
 ]
 """A Home Assistant notify action, such as `mobile_app_pixel_9`."""
 TimeOfDay = Annotated[time, BeforeValidator(lambda given: str(given).zfill(5))]
@@ -57,6 +59,11 @@ class Falls(Section):
     """The text-to-speech entity that media players speak with; by default, the first there is."""
     ok_buttons: Entities = Field(default=[])
     """Entities whose press answers "I'm OK"."""
+    mute_unsure: bool = False
+    """Whether a playing TV or an empty home mutes an unsure fall, as it does an unsure cry.
+
+    People fall in front of the TV, and are at home while their phone is not.
+    """
 
 
 class Cries(Section):

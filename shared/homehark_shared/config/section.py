@@ -29,6 +29,26 @@ LocalPath = Annotated[Path, AfterValidator(_beside_config)]
 """A relative path counts from the config file, not from wherever a service was started."""
 
 
+def shaped(pattern: str, example: str) -> AfterValidator:
+    """Refuses text of another shape with an example, where pydantic would quote the pattern."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {example}")
+        return text
+
+    return AfterValidator(check)
+
+
+Host = Annotated[
+    str,
+    Field(max_length=253),
+    shaped(r"[\w.-]+|[\w.]*(:[\w.]*){2,7}", "a host name or an address alone, with no scheme or port"),
+]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Id = Annotated[str, shaped(r"[a-z0-9]+(_[a-z0-9]+)*", "small letters, digits and _, such as dads_bedroom")]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, validate_default=True, hide_input_in_errors=True, defer_build=True, allow_inf_nan=False
@@ -68,7 +88,7 @@ def slug(name: str) -> str:
 
 class Named(Section):
     name: str = Field(min_length=1, max_length=100)
-    id: str = Field(default="", pattern=r"^[a-z0-9]+(_[a-z0-9]+)*$", max_length=110)
+    id: Id = Field(default="", max_length=110)
     """Names it in topics and entity ids. Made from the name; set it to keep history through a renaming."""
 
     @model_validator(mode="before")

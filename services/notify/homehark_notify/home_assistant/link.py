@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from http import HTTPMethod
 from typing import Any
@@ -145,8 +145,9 @@ class Link:
                 except EndpointNotFoundError:
                     log.warning("Home Assistant has no entity %s, so it counts as unknown", entity)
                     continue
-                reported = state.last_reported or state.last_updated or datetime.min.replace(tzinfo=UTC)
-                states[entity] = state.state, self._home.clock.wall_s() - reported.timestamp()
+                # Not `last_reported`: the REST API serves it from a cache that only a change renews.
+                changed_s = state.last_updated.timestamp() if state.last_updated else 0.0
+                states[entity] = state.state, self._home.clock.wall_s() - changed_s
         self._home.context.update(states, self._home.clock.now_s)
         self._well("context")
         await asyncio.sleep(READ_EVERY_S)
