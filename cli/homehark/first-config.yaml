@@ -1,7 +1,8 @@
 ## homehark's config. Take the "# " off the lines that you need, then check with `homehark doctor`.
 ## Any value can come from the environment, as in `password: !env CAMERA_PASSWORD`.
 
-## The broker that Home Assistant uses. Without a host, `homehark run` starts one of its own.
+## The broker that Home Assistant uses. With its Mosquitto app, add a Home Assistant user and give that login.
+## Without a host, `homehark run` starts a broker of its own.
 mqtt:
 #   host: homeassistant.local
 #   username: homehark
@@ -9,12 +10,9 @@ mqtt:
 
 ## One microphone each. docs/sources.md sets up every kind.
 rooms:
-  - name: Living room
-    source: mqtt                # PCM or WAV published to homehark/in/living_room/sound
-    listen_for: [fall, cry]
 #   - name: Nursery
 #     source: rtsp://user:password@192.0.2.10:554/stream1   # a camera; type the password as it is
-#     listen_for: [cry]
+#     listen_for: [cry]                                     # left out, it is [fall, cry]
 #   - name: Bathroom
 #     source: udp://bathroom-microphone.local               # ESPHome
 #     listen_for: [fall]
@@ -22,6 +20,8 @@ rooms:
 #     source: wyoming://192.0.2.11:10600
 #   - name: Study
 #     source: card                                          # this machine's microphone
+#   - name: Living room
+#     source: mqtt                                          # published to homehark/in/living_room/sound
 #   - name: Hall
 #     source: browser                                       # through the dashboard's Try it page
 
@@ -34,8 +34,8 @@ wearers:
 #           type: http
 #           token: NEW_TOKEN
 
-## Alarms reach Home Assistant as entities with no more than the above. Pushes to phones need its API:
-## make a long-lived token on your profile's Security tab.
+## The above gives entities in Home Assistant, but rings no phone. For that, fill in this and the carers.
+## An administrator makes a long-lived token on their profile's Security tab.
 home_assistant:
 #   url: http://homeassistant.local:8123
 #   token: paste-it-here
@@ -45,7 +45,7 @@ residents:
 #   - name: Ann
 #     phone: mobile_app_anns_phone
 
-## Who is alarmed, in this order.
+## Who is alarmed by a fall, in this order, and told of a cry. `homehark doctor` lists the phones.
 carers:
 #   - name: Ben
 #     phone: mobile_app_bens_phone

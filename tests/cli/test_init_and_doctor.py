@@ -34,6 +34,7 @@ def doctor(folder, config, seconds=1):
 def test_init_writes_a_private_config_and_key_and_never_overwrites(tmp_path):
     init(path := tmp_path / "new" / "homehark.yaml")
     key = read_key(load_config(path, {}))
+    assert not load_config(path, {}).sources, "an example room would stay behind as a dead microphone"
     assert [file.stat().st_mode & 0o777 for file in (path, path.parent / "homehark-data/key")] == [0o600] * 2
     path.write_text(edited := path.read_text().replace("Living room", "Parlour"))
     init(path)

@@ -38,12 +38,20 @@ def load(tmp_path):
         ("mqtt:\n\thost: a\n", "line 2: not valid YAML; indent with spaces"),
         ("key: !env NOWHERE\n", "line 1: the environment variable NOWHERE is not set"),
         ("carers:\n  - {name: A, phone: a}\n", "need home_assistant.url"),
+        ("home_assistant: {url: ha.local:8123}\n", "url: expected an address such as http://"),
+        ("residents: [{name: A, phone: A's phone}]\n", "phone: expected a notify action, such as"),
+        ("presence: Dad\n", "line 1: presence: expected an entity id"),
+        ("mqtt: {host: broker.local:1883}\n", "with no scheme or port"),
+        ("mqtt: {host: mqtt://broker.local}\n", "with no scheme or port"),
+        ("mqtt: {username: a, password: change-me}\n", "choose a password of your own"),
+        ("mqtt:\n  host:\u00a0a\n  port: 1\n", "no-break spaces"),
+        (f"```yaml\n{ROOM}```\n", "remove the ``` lines"),
         ("", "holds no keys"),
         ("a: &a [*a]\n", "more than 12 levels"),
         ("a: " + "[" * 5000, "nested deeper"),
         (b"\xe9\xe9: 1", "save it as UTF-8"),
     ],
-    ids=range(15),
+    ids=range(23),
 )
 def test_a_mistake_is_one_line_that_says_where_and_what(load, text, expected):
     with pytest.raises(HomeharkError) as caught:
@@ -79,6 +87,11 @@ def test_secrets_come_from_the_environment_and_stay_out_of_reprs(load):
     config = load(text, HOMEHARK_MQTT_PASSWORD="hunter2", TOKEN="sesame")
     assert set(config.secrets()) == {"hunter2", "sesame"}
     assert "hunter2" not in repr(config)
+
+
+def test_a_host_may_be_ipv6_and_a_placement_is_read_as_words(load):
+    config = load("mqtt: {host: '::1'}\nwearers: [{name: A, sensors: [{placement: Upper arm}]}]\n")
+    assert (config.mqtt.host, config.wearers[0].sensors[0].placement) == ("::1", "upper_arm")
 
 
 def test_paths_count_from_the_config_file(load, tmp_path):

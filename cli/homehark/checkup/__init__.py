@@ -40,8 +40,8 @@ async def check_up(config: Config, seconds: float) -> bool:
             mark = ("ok   ", "green") if well else ("FIX  ", "bold red")
             console.print(Text.assemble(mark, printable(scrub(text, config.secrets()))))
 
-    counts = f"{len(config.rooms)} room(s) and {len(config.wearers)} wearer(s)"
-    tell((True, f"the config names {counts}") if config.sources else (False, "add a room or a wearer"))
+    names = ", ".join(config.names.values())
+    tell((True, f"the config names {names}") if names else (False, "add a room or a wearer to the config"))
     for room in config.rooms:
         if "droghini" in room.methods.values():
             tell((False, f"{room.name}: the droghini method misses most falls; it is there to be studied"))

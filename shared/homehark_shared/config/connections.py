@@ -4,15 +4,18 @@ from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from homehark_shared.config.section import LocalPath, Section
+from homehark_shared.config.section import Host, LocalPath, Port, Section, shaped
 
-TopicPrefix = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
+TopicPrefix = Annotated[
+    str, Field(max_length=100), shaped(r"[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*", "letters, digits, - and _")
+]
+Url = Annotated[str, shaped(r"https?://[^\s@]+", "an address such as http://homeassistant.local:8123")]
 
 
 class Mqtt(Section):
-    host: str | None = Field(default=None, pattern=r"^[\w.:-]+$")
+    host: Host | None = None
     """Left out, `homehark run` starts a broker of its own."""
-    port: int = Field(default=1883, ge=1, le=65535)
+    port: Port = 1883
     username: str | None = None
     password: SecretStr | None = None
     tls: bool = False
@@ -37,11 +40,15 @@ class Mqtt(Section):
             raise ValueError("ca_file needs tls: true")
         if not self.host and (self.tls or self.replicas):
             raise ValueError("tls and replicas need a host: the embedded broker has neither")
+        if not self.host and self.password and self.password.get_secret_value() == "change-me":
+            raise ValueError(
+                "name your broker's host; or, for the embedded one, choose a password of your own"
+            )
         return self
 
 
 class HomeAssistant(Section):
-    url: str | None = Field(default=None, pattern=r"^https?://[^\s@]+$")
+    url: Url | None = None
     """Needed, with `token`, only for phone pushes, speakers and context. Entities need MQTT alone."""
     token: SecretStr | None = None
     discovery_prefix: TopicPrefix = "homeassistant"

@@ -2,14 +2,14 @@
 
 from pydantic import Field, IPvAnyAddress, SecretStr
 
-from homehark_shared.config.section import Section
+from homehark_shared.config.section import Port, Section
 
 
 class Dashboard(Section):
     enabled: bool = True
     """Whether `homehark run` includes it."""
     listen: IPvAnyAddress = Field(default="127.0.0.1")  # type: ignore[assignment]
-    port: int = Field(default=8099, ge=1, le=65535)
+    port: Port = 8099
     token: SecretStr | None = Field(default=None, min_length=16)
     """By default one is derived from the household key."""
     hosts: list[str] = Field(default=[])

@@ -1,10 +1,11 @@
 """The whole config: rooms, wearers and people."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 
 from homehark_shared.config import alerts
 from homehark_shared.config.connections import HomeAssistant, Mqtt
@@ -50,7 +51,7 @@ class Room(Named):
 
 
 class Sensor(Section):
-    placement: Placement
+    placement: Annotated[Placement, BeforeValidator(lambda given: re.sub("[ -]", "_", str(given).lower()))]
     source: MotionSource = Field(default_factory=MqttMotion)
 
 
@@ -108,6 +109,14 @@ class Config(Section):
         return [*self.rooms, *self.wearers]
 
     @property
+    def kinds(self) -> set[Kind]:
+        """What can be raised here. A check-in takes the steps of a fall."""
+        kinds = {kind for room in self.rooms for kind in room.listen_for}
+        if self.wearers or any(resident.lives_alone for resident in self.residents):
+            kinds.add("fall")
+        return kinds
+
+    @property
     def names(self) -> dict[str, str]:
         """What people call each room and wearer, by its id."""
         return {source.id: source.name for source in self.sources}
@@ -115,6 +124,16 @@ class Config(Section):
     @property
     def models_dir(self) -> Path:
         return self.data_dir / "models"
+
+    @property
+    def candidates_dir(self) -> Path:
+        """Models that are trained, but not in use."""
+        return self.data_dir / "training" / "candidate"
+
+    @property
+    def previous_dir(self) -> Path:
+        """The model that each one in use replaced."""
+        return self.data_dir / "training" / "previous"
 
     @property
     def examples_dir(self) -> Path:

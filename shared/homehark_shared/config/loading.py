@@ -32,6 +32,11 @@ OVERRIDES = {
     "HOMEHARK_DASHBOARD_TOKEN": ("dashboard", "token"),
     "HOMEHARK_HOME_ASSISTANT_TOKEN": ("home_assistant", "token"),
 }
+_PASTED = {
+    b"```": "remove the ``` lines",
+    "\u00a0".encode(): "it has no-break spaces, as if pasted from a web page; type plain ones",
+    b"\t": "indent with spaces, not tabs",
+}
 
 
 class _Mistake(Exception):
@@ -58,8 +63,9 @@ def load_config(path: Path, environ: Mapping[str, str] = os.environ) -> Config:
         raise HomeharkError(f"{path}, {error}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = str(error.problem)
-        hint = "indent with spaces, not tabs" if "'\\t'" in problem else "check the indentation and quotes"
+        hint = next(
+            (hint for mark, hint in _PASTED.items() if mark in text), "check the indentation and quotes"
+        )
         raise HomeharkError(f"{path}, line {line}: not valid YAML; {hint}") from None
     except yaml.YAMLError:
         raise HomeharkError(f"{path} is not plain text; save it as UTF-8") from None

@@ -1,17 +1,16 @@
 """Where a room's sound and a sensor's motion come from."""
 
-import difflib
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import quote, unquote
 
 from pydantic import BeforeValidator, Field, IPvAnyAddress, SecretStr, model_validator
 
-from homehark_shared.config.section import LocalPath, Section
+from homehark_shared.config.section import Host, LocalPath, Port, Section, shaped
+from homehark_shared.config.shorthand import HOST, typed
 
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https")
-_HOST = r"[\w.-]+|\[[0-9A-Fa-f:.]+\]"
 _PASSWORD_IN_PATH = re.compile(r"(?:password|passwd|pass|pwd|token|key)=([^&]+)", re.IGNORECASE)
 
 
@@ -23,9 +22,7 @@ def _listed(given: object) -> object:
     return re.split(r"[,\s]+", given.strip()) if isinstance(given, str) else given
 
 
-Host = Annotated[str, Field(pattern=r"^[\w.:-]+$", max_length=253)]
-Port = Annotated[int, Field(ge=1, le=65535)]
-Topic = Annotated[str, Field(pattern=r"^[^#+$\x00-\x1f][^#+\x00-\x1f]*$", max_length=500)]
+Topic = Annotated[str, Field(max_length=500), shaped(r"(?!\$)[^#+\x00-\x1f]+", "one topic, with no + or #")]
 Rate = Annotated[int, Field(ge=8000, le=192_000)]
 Channels = Annotated[int, Field(ge=1, le=16)]
 Bits = Annotated[Literal[16, 32], BeforeValidator(_number)]
@@ -53,7 +50,7 @@ class Stream(Section):
     @model_validator(mode="after")
     def _hold_together(self) -> Self:
         scheme, _, _, rest = self._parts()
-        address = re.match(rf"({_HOST})(:(\d{{1,5}}))?([/?][^\x00-\x1f]*)?\Z", rest)
+        address = re.match(rf"({HOST})(:(\d{{1,5}}))?([/?][^\x00-\x1f]*)?\Z", rest)
         if scheme not in STREAM_SCHEMES or not address or int(address[3] or 0) > 65535:
             raise ValueError(
                 "the url must look like rtsp://user:password@host:554/path (or rtsps, http, https)"
@@ -66,7 +63,7 @@ class Stream(Section):
         login = ""
         # An `@` in the path, as in `cam:80/live?password=p@ss`, ends no login.
         after_port = "" if self.username else ".*=.*@"
-        if not re.match(rf"({_HOST})([/?]|:\d+[/?]{after_port})", rest):
+        if not re.match(rf"({HOST})([/?]|:\d+[/?]{after_port})", rest):
             login, _, rest = rest.rpartition("@")
         user, _, password = login.partition(":")
         password = self.password.get_secret_value() if self.password else unquote(password)
@@ -93,7 +90,7 @@ class Card(Section):
     """A microphone on this machine, through ALSA."""
 
     type: Literal["card"] = "card"
-    device: str = Field(default="default", pattern=r"^[\w:=,.-]+$")
+    device: Annotated[str, shaped(r"[\w:=,.-]+", "a name that `arecord -L` lists")] = "default"
     rate_hz: Rate = 48_000
     channels: Channels = 1
 
@@ -128,7 +125,7 @@ class MqttSound(Section):
 
 class Hermes(Section):
     type: Literal["hermes"] = "hermes"
-    site_id: str | None = Field(default=None, pattern=r"^[^#+/\x00-\x1f]+$", max_length=200)
+    site_id: Annotated[str, shaped(r"[^#+/\x00-\x1f]{1,200}", "a name with no /, + or #")] | None = None
     """By default, the room's id."""
 
 
@@ -217,52 +214,17 @@ class MotionFile(Units):
     loop: bool = False
 
 
-def _spelled_out(text: str, types: tuple[str, ...]) -> dict[str, Any]:
-    """A source given as one line. No error here quotes it, as it may hold a password."""
-    if address := re.fullmatch(rf"(?i)(tcp|wyoming|udp)://({_HOST})(?::(\d+))?/?", text):
-        kind, key = ("udp", "senders") if address[1].lower() == "udp" else ("wyoming", "host")
-        return {"type": kind, key: address[2].strip("[]")} | ({"port": address[3]} if address[3] else {})
-    if re.match(r"(plug)?hw:|(sysdefault|dsnoop):", text):
-        return {"type": "card", "device": text}
-    if "://" in text or re.search(":.*@|:/", text):
-        if "stream" not in types:
-            raise ValueError("motion is sent to homehark, not fetched; use type mqtt, http or file")
-        return {"url": text}
-    return {"path": text} if re.search(r"/|\.\w", text) else {"type": text}
-
-
-def _typed(types: tuple[str, ...], aliases: dict[str, str]) -> BeforeValidator:
-    """Fills in `type`, which a shorthand or a telling key makes unnecessary."""
-    telling = {"url": "stream", "path": "file", "senders": "udp", "token": "http", "site_id": "hermes"}
-
-    def complete(given: object) -> object:
-        if isinstance(given, Section):
-            return given
-        given = _spelled_out(given.strip(), types) if isinstance(given, str) else given
-        if not isinstance(given, dict):
-            raise ValueError("expected a URL, a file, a type, or indented keys below it")
-        implied = next((kind for key, kind in telling.items() if key in given), "mqtt")
-        kind = str(given.get("type", implied)).lower()
-        kind = aliases.get(kind, kind)
-        if kind not in types:
-            (nearest,) = difflib.get_close_matches(kind[:50], [*types, *aliases], n=1, cutoff=0)
-            raise ValueError(f"unknown type; the nearest is '{nearest}' (choose from {', '.join(types)})")
-        return given | {"type": kind}
-
-    return BeforeValidator(complete)
-
-
 SoundSource = Annotated[
     Annotated[
         Stream | Card | Wyoming | Udp | MqttSound | Hermes | SoundFile | Browser | Remote,
         Field(discriminator="type"),
     ],
-    _typed(
+    typed(
         ("stream", "card", "wyoming", "udp", "mqtt", "hermes", "file", "browser", "remote"),
         dict.fromkeys(STREAM_SCHEMES, "stream") | {"alsa": "card", "esphome": "udp"},
     ),
 ]
 MotionSource = Annotated[
     Annotated[MqttMotion | HttpMotion | MotionFile, Field(discriminator="type")],
-    _typed(("mqtt", "http", "file"), {}),
+    typed(("mqtt", "http", "file"), {}),
 ]

@@ -154,10 +154,7 @@ _HOME_BY_KIND = {
 
 
 def home_entities(config: Config) -> list[Entity]:
-    kinds = {kind for room in config.rooms for kind in room.listen_for}
-    if config.wearers or any(resident.lives_alone for resident in config.residents):
-        kinds.add("fall")
-    return [*_HOME, *(entity for kind in sorted(kinds) for entity in _HOME_BY_KIND[kind])]
+    return [*_HOME, *(entity for kind in sorted(config.kinds) for entity in _HOME_BY_KIND[kind])]
 
 
 def room_entities(room: Room) -> list[Entity]:
