@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from functools import partial
 
@@ -131,6 +132,19 @@ def test_evaluate_prints_the_papers_nine_treatments_and_each_actions_rates(label
     assert all(name in table for name in ("NB", "KNN", "SVM", "RF"))
     assert sum("sbf" in line or "hlf" in line for line in table.splitlines()) == 9
     assert all(word in rest for word in ("SVM TPR", "RF TNR", *TAUGHT))
+
+
+def test_training_again_compares_with_the_old_model_and_keeps_it(labelled, models, tmp_path):
+    household = shutil.copytree(models, tmp_path / "home" / "models")
+    fewer = shutil.copytree(labelled, tmp_path / "Ann", ignore=shutil.ignore_patterns("Grooming"))
+
+    assert re.search(r"grooming +\d\.\d+ +not known", homehark("train", "actions", fewer, "--out", household))
+    shutil.rmtree(fewer / "Cooking")
+    with pytest.raises(HomeharkError, match="the examples have 1"):
+        homehark("train", "actions", fewer, "--out", household)
+
+    assert Examples.load(household / "actions/ann").actions == ["cooking", "squatting"]
+    assert Examples.load(tmp_path / "home/training/previous/actions/ann").actions == list(TAUGHT)
 
 
 def test_training_says_what_is_lacking(labelled, tmp_path):

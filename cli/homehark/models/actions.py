@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from homehark.options import HOUSEHOLD_MODELS, Out, Seed
+from homehark.replacing import replacing
 
 EXAMPLES = (
     "A wearer's folder of recorded examples, or a folder with a subfolder of motion files for each action"
@@ -19,16 +20,20 @@ def train(
     ] = None,
     out: Out = HOUSEHOLD_MODELS,
 ) -> None:
-    """Learn one wearer's own actions. A running homehark picks the model up at once."""
+    """Learn one wearer's own actions. A running homehark picks the model up, and the old one is kept."""
     from homehark_shared.config.section import slug
     from homehark_training.actions import own, report
     from homehark_training.actions.takes import read_takes
 
     wearer_id = slug(wearer or data.resolve().name)
-    folder, tally = own.train(read_takes(data), out, wearer_id)
-    report.show_actions("Each action, on examples that were held back", tally)
-    report.show_scores("All actions, a step of 2 s at a time", {wearer_id: tally})
-    print(f"{own.SPLIT}\nSaved in {folder}, for the wearer whose id is {wearer_id}.")
+    takes, before = read_takes(data), own.f1_of_model(out, wearer_id)
+    with replacing(out, f"actions/{wearer_id}"):
+        folder, tally = own.train(takes, out, wearer_id)
+        report.show_actions("Each action, on examples that were held back", tally)
+        report.show_scores("All actions, a step of 2 s at a time", {wearer_id: tally})
+        if before:
+            report.show_change(before, own.f1_of_model(out, wearer_id))
+        print(f"{own.SPLIT}\nSaved in {folder}, for the wearer whose id is {wearer_id}.")
 
 
 def evaluate(

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from homehark_dashboard import jobs
@@ -38,8 +39,8 @@ class Training:
 
     def __init__(self, config: Config) -> None:
         self._in_use = config.models_dir
-        self._candidates = config.data_dir / "training" / "candidate"
-        self._previous = config.data_dir / "training" / "previous"
+        self._candidates = config.candidates_dir
+        self._previous = config.previous_dir
         labelled = config.labelled_dir
         self._courses = {
             "network": Course("Falls and cries", ["network"], labelled / "sounds", "network", _clips),
@@ -98,9 +99,9 @@ class Training:
 
     async def _train(self, course: Course) -> None:
         try:
-            course.error = (
-                await jobs.homehark("train", *course.command, course.data, "--out", self._candidates)
-            ).error
+            paths = course.data.absolute(), "--out", self._candidates.absolute()
+            with TemporaryDirectory(prefix="homehark-") as folder:  # For its report, which holds sound.
+                course.error = (await jobs.homehark("train", *course.command, *paths, cwd=Path(folder))).error
         except HomeharkError as error:
             course.error = str(error)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from homehark_classify.actions.classifier import own_model_folder
 from homehark_classify.actions.examples import ExampleModel
 from homehark_classify.actions.judges import ExampleJudge
-from homehark_classify.store import Card
+from homehark_classify.store import Card, read_card
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import STEP_S, WINDOW_STEPS
 from homehark_training.actions.fitting import gather, save
@@ -46,6 +46,14 @@ def train(takes: list[Take], household: Path, wearer_id: str) -> tuple[Path, Tal
     )
     save(examples, folder, card)
     return folder, tally
+
+
+def f1_of_model(household: Path, wearer_id: str) -> dict[str, float]:
+    """Each action's score, from the card of the wearer's model. Empty if there is no usable one."""
+    try:
+        return dict(read_card(own_model_folder(household, wearer_id)).scores.get("f1", {}))
+    except HomeharkError:
+        return {}
 
 
 def _two_folds(takes: list[Take]) -> tuple[list[Take], list[Take]]:

@@ -38,6 +38,14 @@ def show_actions(title: str, tally: Tally) -> None:
     show(title, ["Action", "Sensitivity", "Specificity", "F1"], rows)
 
 
+def show_change(before: Mapping[str, float], after: Mapping[str, float]) -> None:
+    rows = [
+        [action, *(f"{f1[action]:.3f}" if action in f1 else "not known" for f1 in (before, after))]
+        for action in sorted({*before, *after})
+    ]
+    show("F1, each on its own examples", ["Action", "Old model", "New model"], rows)
+
+
 def show_paper_table(table: Mapping[tuple[str, str], Mapping[str, Tally]]) -> None:
     """The paper's Table 1, then its Tables 2 and 3 and the same for both levels together."""
     names = list(next(iter(table.values())))
