@@ -16,9 +16,6 @@ def token(config: Config) -> str:
 def link(config: Config) -> str:
     """The token rides in the fragment, which a browser sends to no server."""
     settings = config.dashboard
-    local = settings.listen.is_loopback or settings.listen.is_unspecified
-    address = (
-        "127.0.0.1" if local and settings.listen.version == 4 else "[::1]" if local else str(settings.listen)
-    )
-    address = f"[{address}]" if not local and settings.listen.version == 6 else address
-    return f"http://{address}:{settings.port}/#token={quote(token(config), safe='')}"
+    host = str(settings.listen)
+    host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return f"http://{host}:{settings.port}/#token={quote(token(config), safe='')}"

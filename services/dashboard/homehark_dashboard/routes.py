@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import platform
 import time
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +13,7 @@ from aiohttp.typedefs import Handler
 
 from homehark_dashboard import jobs
 from homehark_dashboard.access import SOCKET_PROTOCOL
+from homehark_dashboard.diagnostics import diagnostics
 from homehark_dashboard.export import history_csv
 from homehark_dashboard.live import Live
 from homehark_dashboard.queries import Queries
@@ -22,7 +22,6 @@ from homehark_dashboard.upload import Analyst
 from homehark_shared.bus import Bus
 from homehark_shared.config import Config
 from homehark_shared.errors import HomeharkError
-from homehark_shared.logs import scrub
 from homehark_shared.messages import actions
 from homehark_shared.messages.desk import BrowserSound
 
@@ -198,24 +197,5 @@ class Routes:
         return web.json_response(self._live.system() | {"version": version("homehark")})
 
     async def _diagnostics(self, _: web.Request) -> web.StreamResponse:
-        report = {
-            "versions": {
-                name: version(name) for name in ("homehark", "av", "aiomqtt", "onnxruntime", "numpy")
-            },
-            "platform": f"Python {platform.python_version()} on {platform.platform()}",
-            "config": self._config.model_dump(mode="json"),
-            "system": self._live.system(),
-            "states": self._live.since(0)[1],
-        }
-        secrets = list(self._config.secrets())
-        return web.Response(
-            text=json.dumps(_scrubbed(report, secrets), indent=2), content_type="application/json"
-        )
-
-
-def _scrubbed(value: object, secrets: list[str]) -> object:
-    if isinstance(value, dict):
-        return {key: _scrubbed(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_scrubbed(item, secrets) for item in value]
-    return scrub(value, secrets) if isinstance(value, str) else value
+        report = json.dumps(diagnostics(self._config, self._live), indent=2)
+        return web.Response(text=report, content_type="application/json")

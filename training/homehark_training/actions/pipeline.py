@@ -19,7 +19,7 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import MOVEMENTS, STEP_S, ActionVectors, Step, Verdict, angles_from
 from homehark_shared.messages.motion import Placement, Samples
 from homehark_training.events import Event
-from homehark_training.motion.pipeline import settle
+from homehark_training.motion.intake import settle
 
 log = logging.getLogger(__name__)
 
@@ -100,9 +100,7 @@ def _pieces(
         time_s = batch.time_s + delay_s
         cuts = np.flatnonzero(np.diff(time_s // PIECE_S)) + 1
         for start, stop in pairwise([0, *cuts, len(time_s)]):
-            gyro, mag = (None if values is None else values[start:stop] for values in (batch.gyro, batch.mag))
-            piece = replace(batch, time_s=time_s[start:stop], acc=batch.acc[start:stop], gyro=gyro, mag=mag)
-            yield time_s[start], placement, piece
+            yield time_s[start], placement, replace(batch, time_s=time_s).rows(slice(start, stop))
 
 
 def _stretches(verdicts: Iterable[Verdict]) -> Iterator[Event]:

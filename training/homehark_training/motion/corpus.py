@@ -101,4 +101,9 @@ def _load(folder: Path, set_name: str) -> list[Recording]:
 
 def _rows(path: Path, set_name: str | None = None) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return [row for row in csv.DictReader(file) if set_name in (None, row["set"])]
+        reader = csv.DictReader(file)
+        if "set" not in (reader.fieldnames or ()):
+            raise ValueError(
+                f"the first line of {path.name} must name its columns, with commas, and `set` among them"
+            )
+        return [row for row in reader if set_name in (None, row["set"])]

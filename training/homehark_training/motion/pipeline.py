@@ -1,33 +1,20 @@
 """The four services' cores in a row, for one sensor's recording."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from copy import copy
-from functools import partial
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
-from homehark_capture.motion import MotionStream
-from homehark_capture.motion_units import LapseError
 from homehark_classify.activity import ActivityClassifier, load
 from homehark_features.activity import LAG_S, ActivityFeatures
 from homehark_notify.detect.activity import ActivityDetector
-from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.activity import ACTIVITIES, ActivityScores, ActivityVectors
 from homehark_shared.messages.motion import Samples
 from homehark_training.events import Event
-
-log = logging.getLogger(__name__)
+from homehark_training.motion.intake import settle
 
 _GAP_S = 1.0
 _SAME = "as before"
-_PIECE = 20
-_PATIENCE = 6000
-"""After a lapse, samples are kept back until this many have been right."""
-_REFUSALS = 60
-"""Of about 2 s each: a recording that is wrong for so long before then is not merely glitching."""
 
 
 class MotionPipeline:
@@ -39,75 +26,6 @@ class MotionPipeline:
         """Falls and activities, each as it is decided, timed from the first sample of a fresh stream."""
         classifier = ActivityClassifier(self._placement, model=self._model)
         return detect(map(classifier.push, describe(self._placement, settle(batches))))
-
-
-def settle(batches: Iterable[Samples]) -> Iterator[Samples]:
-    """Ordered samples, timed from the first.
-
-    Some sensors change their range for a few seconds. As in the mesh, such a stretch is skipped and the rest
-    is used; only a recording whose gravity is mostly wrong is refused.
-    """
-    intake, waiting = _Intake(), []
-    for samples in intake.released(batches):
-        waiting.append(samples)
-        if not intake.lapse or intake.used > _PATIENCE:
-            yield from waiting
-            waiting.clear()
-    if intake.lapse and intake.used < intake.given / 3:
-        raise intake.lapse
-    if not intake.used:
-        raise HomeharkError("there are too few motion samples to tell anything")
-    if intake.lapse:
-        log.warning("skipped %d of %d samples: %s", intake.given - intake.used, intake.given, intake.lapse)
-    yield from waiting
-
-
-class _Intake:
-    """A `MotionStream` that carries on past lapses of gravity, and counts what they cost."""
-
-    def __init__(self) -> None:
-        self.lapse: LapseError | None = None
-        self.given = self.used = self._refusals = 0
-        self._stream = MotionStream()
-        self._first_s = np.nan
-
-    def released(self, batches: Iterable[Samples]) -> Iterator[Samples]:
-        for batch in batches:
-            if not self.given and len(batch.time_s):
-                self._first_s = batch.time_s[0]
-            self.given += len(batch.time_s)
-            before = copy(self._stream)
-            try:
-                yield from self._timed(self._stream.push(batch))
-            except LapseError:  # Again in small pieces, so that only the wrong stretch is lost.
-                self._stream = before
-                for piece in _pieces(batch):
-                    yield from self._tried(partial(self._stream.push, piece))
-        yield from self._tried(self._stream.flush)
-
-    def _tried(self, release: Callable[[], Samples | None]) -> Iterator[Samples]:
-        try:
-            yield from self._timed(release())
-        except LapseError as error:
-            self.lapse = self.lapse or error
-            self._refusals += 1
-            if self._refusals > _REFUSALS and self.used < _PATIENCE:
-                raise self.lapse from None
-
-    def _timed(self, samples: Samples | None) -> Iterator[Samples]:
-        if samples:
-            # The file's first stamp, unless that one was out of order or wild.
-            if not self.used and not 0 <= samples.time_s[0] - self._first_s < 3600:
-                self._first_s = samples.time_s[0]
-            self.used += len(samples.time_s)
-            yield replace(samples, time_s=samples.time_s - self._first_s)
-
-
-def _pieces(batch: Samples) -> Iterator[Samples]:
-    for start in range(0, len(batch.time_s), _PIECE):
-        rows = slice(start, start + _PIECE)
-        gyro, mag = (None if values is None else values[rows] for values in (batch.gyro, batch.mag))
-        yield Samples(time_s=batch.time_s[rows], acc=batch.acc[rows], gyro=gyro, mag=mag)
 
 
 def describe(placement: str, batches: Iterable[Samples]) -> Iterator[ActivityVectors]:

@@ -14,7 +14,7 @@ from homehark_features.resample import Resampler
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.activity import ACTIVITIES, PLACEMENTS
 from homehark_training.motion.corpus import Recording
-from homehark_training.motion.pipeline import settle
+from homehark_training.motion.intake import settle
 
 UNKNOWN = -1
 PLACEMENT_OF = {placement: placement for placement in PLACEMENTS} | {

@@ -16,7 +16,8 @@ from homehark_training.events import Event
 from homehark_training.motion import augment, fit, network
 from homehark_training.motion.corpus import Recording
 from homehark_training.motion.examples import Examples
-from homehark_training.motion.pipeline import describe, detect, settle
+from homehark_training.motion.intake import settle
+from homehark_training.motion.pipeline import describe, detect
 from homehark_training.motion.takes import SYNONYMS, Take
 from homehark_training.motion.train import Material
 from homehark_training.sound.progress import watched
