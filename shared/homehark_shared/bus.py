@@ -159,7 +159,7 @@ class Bus:
                     subscribed = await self._subscribe(client, subscribed)
         except asyncio.CancelledError:
             if self._will:  # A broker drops the will of a client that leaves politely.
-                await client.publish(self._will.topic, self._will.payload, qos=1, retain=True, timeout=1)
+                await self._wire.tell(self._will)
             raise
         finally:
             self._wire = None

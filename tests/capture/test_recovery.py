@@ -3,12 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from homehark_capture.outbox import SoundOutbox
 from homehark_capture.room import RoomFramer
 from homehark_capture.sensor import SensorFramer
 from homehark_capture.timeline import Timeline
+from homehark_notify.detect.sound import CRY_FRAMES, JITTER_S
+from homehark_notify.incidents.rooms import CLIP_LEAD_S
 from homehark_shared.config.household import Room
-from homehark_shared.messages.envelope import ClipRequest
+from homehark_shared.messages.envelope import CLIP_REACH_S, Ack, ClipRequest
 from homehark_shared.messages.motion import Samples
+from homehark_shared.messages.sound import FRAME_EVERY_S
 
 
 @pytest.mark.parametrize("drift", [-1e-3, 0, 1e-3])
@@ -38,19 +42,58 @@ def test_time_never_runs_backwards_whatever_the_device_does(batches):
         assert placed_s - timeline.lead_s <= now_s + 1e-6
 
 
-def test_a_clip_holds_the_very_samples_of_a_frame_and_only_two_minutes_are_kept():
-    framer = RoomFramer(Room(name="Den", source={"type": "mqtt"}))
-    sound = np.random.default_rng(0).normal(0, 30, (300, 8000))
-    sound[20] *= 100
-    frames = [
-        frame for half in range(40) for frame in framer.push(sound[half].astype(np.int16), 50 + half / 2)
-    ]
-    start_s = frames[-1].stamp.at_s - 2
-    request = ClipRequest(id="one", boot=0, start_s=start_s, end_s=start_s + 10)
-    assert np.array_equal(framer.clip(request).samples[32_000:72_000], frames[-1].samples)
-    for half in range(40, 300):
-        framer.push(sound[half].astype(np.int16), 50 + half / 2)
-    assert not framer.clip(request).samples.any()
+class Den:
+    """A room that is quiet but for a bang at 10 s, with its outbox, joined as a feed joins them."""
+
+    def __init__(self):
+        self.framer = RoomFramer(Room(name="Den", source={"type": "mqtt"}))
+        self.outbox = SoundOutbox("den")
+        self.frames = []
+        self._halves = 0
+
+    def listen(self, seconds):
+        for half in range(self._halves, self._halves + 2 * seconds):
+            sound = np.random.default_rng(half).normal(0, 3000 if half == 20 else 30, 8000)
+            for frame in self.framer.push(sound.astype(np.int16), half / 2):
+                self.frames += self.outbox.add(frame, half / 2)
+            self.framer.forget(self.outbox.wanted_from_s())
+        self._halves += 2 * seconds
+
+    def acknowledge(self, wanted_from_s, sent_s=20):
+        ack = Ack(boot=self.outbox.boot, ranges=[(0, 3)], sent_s=sent_s, wanted_from_s=wanted_from_s)
+        self.outbox.acknowledge(ack, 20)
+
+    def clip(self, start_s):
+        return self.framer.clip(ClipRequest(id="one", boot=0, start_s=start_s, end_s=start_s + 10)).samples
+
+    def holds_the_bang(self):
+        return np.array_equal(self.clip(self.frames[0].stamp.at_s - 2)[32_000:72_000], self.frames[0].samples)
+
+
+def test_a_clip_holds_the_very_samples_of_a_frame_until_it_is_acknowledged():
+    den = Den()
+    den.listen(80)
+    assert den.holds_the_bang()
+    assert den.clip(den.frames[0].stamp.at_s - CLIP_REACH_S)[:100].any()
+    den.acknowledge(wanted_from_s=np.inf)
+    den.listen(1)
+    assert not den.clip(den.frames[0].stamp.at_s).any()
+    assert not den.clip(60).any()
+
+
+def test_sound_that_notify_wants_is_kept_for_two_minutes_and_no_longer():
+    den = Den()
+    den.listen(15)
+    den.acknowledge(wanted_from_s=den.frames[0].stamp.at_s - 2)
+    den.acknowledge(wanted_from_s=np.inf, sent_s=19)  # An earlier one, which was overtaken.
+    den.listen(105)
+    assert den.holds_the_bang()
+    den.listen(25)
+    assert not den.clip(den.frames[0].stamp.at_s).any()
+
+
+def test_capture_keeps_all_that_a_clip_of_a_cry_may_reach_back_to():
+    assert (CRY_FRAMES - 1) * FRAME_EVERY_S + JITTER_S + CLIP_LEAD_S <= CLIP_REACH_S
 
 
 def test_single_samples_are_batched_and_a_sensor_that_goes_quiet_sends_its_last_ones():

@@ -34,13 +34,6 @@ log = logging.getLogger("homehark.capture")
 
 OUTBOXES: dict[Medium, type[Outbox[Any]]] = {"sound": SoundOutbox, "motion": MotionOutbox}
 CONNECTING = Trouble("connecting", "nothing has arrived yet")
-BEAT_S = 0.25
-MANY_ROOMS = 5
-"""From this many, frames leave together on a beat: a worker that wakes for each pays twice as much for it."""
-
-
-async def _next_beat(period_s: float) -> None:
-    await asyncio.sleep(period_s - time.monotonic() % period_s)
 
 
 class Feed(ABC):
@@ -105,7 +98,7 @@ class Feed(ABC):
 
     async def _keep_time(self) -> None:
         while True:
-            await _next_beat(1)
+            await asyncio.sleep(1 - time.monotonic() % 1)  # On a beat, with every other feed.
             now_s = time.monotonic()
             self._publish(self._outbox.due(now_s))
             if now_s - self._probed_s >= PROBE_EVERY_S - 1:
@@ -165,9 +158,8 @@ class Feed(ABC):
 class RoomFeed(Feed):
     medium = "sound"
 
-    def __init__(self, bus: Bus, sources: Sources, room: Room, rooms: int) -> None:
+    def __init__(self, bus: Bus, sources: Sources, room: Room) -> None:
         self._room = room
-        self._beat_s = BEAT_S if rooms >= MANY_ROOMS else 0.0
         super().__init__(bus, sources, room)
 
     async def _listen(self) -> None:
@@ -179,9 +171,10 @@ class RoomFeed(Feed):
                 else:
                     self._trouble = None
                     frames = self._framer.push(item, time.monotonic())
-                    if frames and self._beat_s:
-                        await _next_beat(self._beat_s)
+                    if frames:
+                        await self._sources.beat.join()
                     self._send(frames)
+                    self._framer.forget(self._outbox.wanted_from_s())
 
     def _reset(self) -> None:
         self._framer = RoomFramer(self._room)

@@ -1,4 +1,4 @@
-"""One room's sound as gated frames, and the last two minutes of it for evidence."""
+"""One room's sound as gated frames, and as much of it as may still be wanted for evidence."""
 
 from collections import deque
 
@@ -8,8 +8,8 @@ from homehark_capture.gate import Gate, Opened
 from homehark_capture.timeline import Timeline
 from homehark_shared.arrays import Pcm
 from homehark_shared.config.household import Room
-from homehark_shared.messages.envelope import MEMORY_S, ClipRequest, Stamp
-from homehark_shared.messages.sound import RATE_HZ, Clip, SoundFrame
+from homehark_shared.messages.envelope import CLIP_REACH_S, MEMORY_S, ClipRequest, Stamp
+from homehark_shared.messages.sound import FRAME_S, RATE_HZ, Clip, SoundFrame
 
 
 class RoomFramer:
@@ -29,9 +29,14 @@ class RoomFramer:
         self._timeline.place(first_s, self._count / RATE_HZ, now_s)
         at_s = first_s + self._timeline.shift_s
         self._memory.append((at_s, samples))
-        while (oldest := self._memory[0])[0] + len(oldest[1]) / RATE_HZ < at_s - MEMORY_S:
-            self._memory.popleft()
         return [self._frame(opened) for opened in self._gate.push(samples)]
+
+    def forget(self, wanted_from_s: float) -> None:
+        """Let go of sound that no clip will hold, neither of a frame from this time on nor of a new one."""
+        newest_s = self._memory[-1][0]
+        before_s = max(min(wanted_from_s, newest_s - FRAME_S) - CLIP_REACH_S, newest_s - MEMORY_S)
+        while (oldest := self._memory[0])[0] + len(oldest[1]) / RATE_HZ < before_s:
+            self._memory.popleft()
 
     def interrupt(self) -> list[SoundFrame]:
         """The stream broke. Its last moment still counts: a fall can knock a microphone over."""

@@ -11,6 +11,6 @@ async def run(config: Config) -> None:
     bus = connect(config, "capture")
     async with Sources(config, bus) as sources:
         rooms = [room for room in config.rooms if not isinstance(room.source, Remote)]
-        feeds: list[Feed] = [RoomFeed(bus, sources, room, len(rooms)) for room in rooms]
+        feeds: list[Feed] = [RoomFeed(bus, sources, room) for room in rooms]
         feeds += [WearerFeed(bus, sources, wearer) for wearer in config.wearers]
         await together(*(feed.run() for feed in feeds), bus.run())

@@ -51,6 +51,12 @@ class EvidenceCollector:
                     self._asked_s = now_s
                     self._ask_reason(incident.id, clip)
 
+    def wanted_from_s(self) -> dict[tuple[str, int], float]:
+        """By source and boot, where the earliest clip starts that is still to be fetched."""
+        orders = [one for incident in self._journal.of("fall", "cry") for one in incident.clip_orders.items()]
+        orders.sort(key=lambda one: -one[1].start_s)
+        return {(source, order.boot): order.start_s for source, order in orders}
+
     def received(self, source: str, clip: Clip | MotionClip) -> None:
         incident = self._journal.recall(clip.id)
         if incident is None or source not in incident.clip_orders:

@@ -1,6 +1,7 @@
 """Keeps the broker's retained topics equal to the household's picture, and publishes events."""
 
 import json
+import math
 import time
 from typing import Any
 
@@ -49,8 +50,7 @@ class Publisher:
             return
         if changed or now_s - self._states_s >= 1:
             self._publish_settings()
-        for source, ack in home.receipts.acks(now_s):
-            bus.send(bus.topics.control(source), ack)
+        self._acknowledge(now_s)
         if self._online_at_s is not None and now_s < self._online_at_s:
             return
         if changed or self._online_at_s or now_s - self._states_s >= 1:
@@ -73,6 +73,13 @@ class Publisher:
             if now_s - self._corrected_s.get(source, 0.0) >= 1:
                 self._corrected_s[source] = now_s
                 self._send_settings(source, sent.listening)
+
+    def _acknowledge(self, now_s: float) -> None:
+        if acks := self._home.receipts.acks(now_s):
+            wanted_from_s = self._home.evidence.wanted_from_s()
+            for source, ack in acks:
+                ack.wanted_from_s = wanted_from_s.get((source, ack.boot), math.inf)
+                self._bus.send(self._bus.topics.control(source), ack)
 
     def _publish_settings(self) -> None:
         for source in self._home.health.sources:

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from homehark_capture.beat import Beat
 from homehark_capture.formats.pcm import Chunk
 from homehark_capture.sources import mqtt
 from homehark_capture.sources.listening import listened_to
@@ -23,6 +24,7 @@ class Sources:
     well. Closing one lets go of its device."""
 
     def __init__(self, config: Config, bus: Bus) -> None:
+        self.beat = Beat.of(sum(not isinstance(room.source, kinds.Remote) for room in config.rooms))
         self._secrets = list(config.secrets())
         self._bus = bus
         self._ports = Ports()
@@ -44,7 +46,7 @@ class Sources:
             case kinds.Stream():
                 from homehark_capture.sources import stream
 
-                return stream.sound(source)
+                return stream.sound(source, self.beat)
             case kinds.Card():
                 from homehark_capture.sources import card
 

@@ -1,6 +1,7 @@
 """Cameras and phones that serve RTSP, RTSPS or HTTP."""
 
 import errno
+import math
 import random
 import socket
 import ssl
@@ -14,8 +15,10 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
+from homehark_capture.beat import Beat
 from homehark_capture.formats.decoder import Decoder
 from homehark_capture.formats.pcm import Chunk
+from homehark_capture.sources.live_edge import LiveEdge
 from homehark_capture.sources.supervisor import Feed, Stalled, in_words
 from homehark_capture.sources.threaded import on_a_thread
 from homehark_shared.config.sources import Stream
@@ -23,8 +26,10 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.sound import FRAME_EVERY_S
 
 STALL_S = 4.0
-STAGGER_S = 0.4
-CATCH_UP_S = 0.3
+CATCH_UP_S = 0.8
+"""More than a beat. Past it, what has been read is passed on although more may be waiting."""
+VIDEO_WAIT_S = 0.6
+"""A second of video could overflow a camera's buffer."""
 RESAMPLER_LAG_S = 0.005
 MAX_PACKETS = 1000
 
@@ -39,16 +44,17 @@ _CAUSES: dict[type[av.FFmpegError], str] = {
 }
 
 
-def sound(source: Stream) -> Feed[Chunk]:
-    return on_a_thread(partial(_record, source), opening_s=2 * source.connect_s)
+def sound(source: Stream, beat: Beat) -> Feed[Chunk]:
+    return on_a_thread(partial(_record, source, beat), opening_s=2 * source.connect_s)
 
 
-def _record(source: Stream, stop: threading.Event) -> Iterator[Chunk]:
-    stop.wait(random.uniform(0, STAGGER_S))  # Rooms that drain together fight over the interpreter.
+def _record(source: Stream, beat: Beat, stop: threading.Event) -> Iterator[Chunk]:
+    if beat.period_s:  # Or rooms that start together would all fall on the same beat of each second.
+        stop.wait(random.uniform(0, FRAME_EVERY_S))
     # No error is chained, as PyAV's own quote the URL with its password.
     try:
         with _connect(source) as container:
-            yield from _drained(container, stop)
+            yield from _drained(container, beat, stop)
     except (av.ExitError, TimeoutError):
         raise Stalled(f"{source.address} does not answer, or sends no sound") from None
     except av.FFmpegError as error:
@@ -93,18 +99,17 @@ def _explain(error: av.FFmpegError, source: Stream) -> str:
     return _CAUSES.get(type(error), str(error.strerror).lower())
 
 
-def _drained(container: InputContainer, stop: threading.Event) -> Iterator[Chunk]:
+def _drained(container: InputContainer, beat: Beat, stop: threading.Event) -> Iterator[Chunk]:
     """Sound waits in the socket between drains, as waking for each packet costs several times more.
 
     The gate acts on whole seconds, so a drain just after each of them delays nothing.
     """
     decode = Decoder(container)
-    tick_s = float(decode.stream.time_base or 0)
-    # A second of video could overflow a camera's buffer.
-    every_s = FRAME_EVERY_S / 2 if container.streams.video else FRAME_EVERY_S
+    track, tick_s = decode.stream, float(decode.stream.time_base or 0)
+    longest_s = VIDEO_WAIT_S - beat.period_s if container.streams.video else math.inf
     packets: list[Any] = []
-    waiting_s, delivered_s = 0.0, -RESAMPLER_LAG_S
-    asked_s = drained_s = decoded_s = time.monotonic()
+    asked_s = decoded_s = time.monotonic()
+    edge, delivered_s = LiveEdge(asked_s), -RESAMPLER_LAG_S
     for packet in container.demux():
         now_s = time.monotonic()
         if stop.is_set():
@@ -113,23 +118,22 @@ def _drained(container: InputContainer, stop: threading.Event) -> Iterator[Chunk
         if now_s - asked_s >= STALL_S:
             yield from decode(packets)
             raise TimeoutError
-        if packet.stream is not decode.stream or not packet.size:
+        if packet.stream is not track or not packet.size:
             continue
         packets.append(packet)
-        packet_s = (packet.duration or 0) * tick_s or 0.02
-        waiting_s += packet_s
-        # The socket is empty once a read had to wait, unless it was only the CPU that was waited for.
-        empty = now_s - asked_s > packet_s / 2 and waiting_s + 2 * packet_s > now_s - drained_s
+        reached = edge.reached((packet.duration or 0) * tick_s or 0.02, asked_s, now_s)
         asked_s = now_s
-        if empty or now_s - drained_s > every_s + CATCH_UP_S or len(packets) >= MAX_PACKETS:
+        if reached or now_s - edge.drained_s > FRAME_EVERY_S + CATCH_UP_S or len(packets) >= MAX_PACKETS:
             for chunk in decode(packets):
                 decoded_s, delivered_s = now_s, delivered_s + chunk.seconds
                 yield chunk
             if now_s - decoded_s > STALL_S:
                 raise HomeharkError("its sound cannot be decoded; choose AAC, G.711 or Opus")
-            packets, waiting_s, drained_s = [], 0.0, now_s
-            if empty:
-                stop.wait(every_s - delivered_s % every_s)
+            packets = []
+            edge.drained(now_s)
+            if reached:
+                due_s = edge.arrival_s(FRAME_EVERY_S - delivered_s % FRAME_EVERY_S)
+                stop.wait(beat.after(min(due_s, now_s + longest_s)) - time.monotonic())
             asked_s = time.monotonic()
     yield from decode(packets)
     raise HomeharkError("the connection was closed")
