@@ -29,6 +29,23 @@ def test_settings_and_unsent_pushes_outlast_a_crash(home):
     assert [push["title"] for push in home.pushes("resident")] == ["Are you OK?"]
 
 
+def test_after_a_restart_the_buttons_that_may_have_been_pressed_in_vain_are_offered_again(home):
+    def titles(phone):
+        home.crash()
+        home.calls.clear()
+        home.wait(1)
+        return [push["title"] for push in home.pushes(phone)]
+
+    home.feel("resident", fell=True)
+    home.wait(1)
+    assert titles("resident") == ["Are you OK?"]
+    home.wait(30)
+    home.tap("first", "I'm on it")
+    assert titles("first") == ["First is on it."]
+    home.tap("first", "Resolved")
+    assert titles("first") == titles("resident") == []
+
+
 def test_an_alarm_goes_on_while_nothing_can_be_stored_and_is_stored_afterwards(home):
     home.wait(1)
     with closing(sqlite3.connect(home.config.data_dir / FILE_NAME)) as other:

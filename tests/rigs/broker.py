@@ -56,14 +56,18 @@ class Mosquitto(Process):
 
 
 class Client:
-    """Use it in `with`. It reconnects and subscribes again by itself; `messages` holds paho's messages."""
+    """Use it in `with`. It reconnects and subscribes again by itself; `messages` holds paho's messages.
+
+    `port` is on loopback, or else the path of a Unix socket.
+    """
 
     def __init__(self, port, topics=(), *, user=None, password=None, ca_file=None):
         self.messages = []
         self.ready = False
-        self._port = port
+        is_port = isinstance(port, int)
+        self._address = ("127.0.0.1", port) if is_port else (str(port),)
         self._topics = [(topic, 0) for topic in topics or ["nothing"]]
-        self._paho = paho.Client(paho.CallbackAPIVersion.VERSION2)
+        self._paho = paho.Client(paho.CallbackAPIVersion.VERSION2, transport="tcp" if is_port else "unix")
         self._paho.username_pw_set(user, password)
         self._paho.reconnect_delay_set(0.05, 0.1)
         if ca_file:
@@ -74,7 +78,7 @@ class Client:
         self._paho.on_message = lambda _client, _data, message: self.messages.append(message)
 
     def __enter__(self):
-        self._paho.connect_async("127.0.0.1", self._port)
+        self._paho.connect_async(*self._address)
         self._paho.loop_start()
         wait_for(lambda: self.ready, "the broker to take a test client")
         return self
@@ -100,7 +104,8 @@ class Client:
         return json.loads((self.payloads(topic) or [b""])[-1] or b"{}")
 
     def _subscribe(self, *_):
-        self._paho.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._paho.transport == "tcp":
+            self._paho.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._paho.subscribe(self._topics)
 
 

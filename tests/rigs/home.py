@@ -1,7 +1,5 @@
 """A whole household: a camera in each room, a broker, the four services and perhaps Home Assistant."""
 
-import json
-import subprocess
 from contextlib import ExitStack
 
 import numpy as np
@@ -11,7 +9,7 @@ from homehark_shared.messages.sound import RATE_HZ
 from tests.rigs.cameras import RtspServer
 from tests.rigs.compose import ComposeBroker
 from tests.rigs.home_assistant import HomeAssistant
-from tests.rigs.mesh import HOMEHARK, SERVICES, Mesh
+from tests.rigs.mesh import SERVICES, Mesh
 from tests.rigs.processes import wait_for
 
 SETTLE_S = 3
@@ -87,11 +85,6 @@ class Home(ExitStack):
     def command(self, topic, payload=""):
         wait_for(lambda: self._commands.ready, "the broker")
         self._commands.publish(f"homehark/set/{topic}", payload)
-
-    def history(self):
-        """Every stored incident, oldest first, as `homehark history` tells it."""
-        command = [HOMEHARK, "history", "-c", self.mesh.folder / "homehark.yaml", "--json", "--last", "1000"]
-        return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
 
     def wait_for(self, condition, what):
         """As `processes.wait_for`, and a failure shows the home's state and the services' logs."""

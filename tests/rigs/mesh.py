@@ -1,6 +1,8 @@
 """homehark itself, as real processes."""
 
+import json
 import secrets
+import subprocess
 import sys
 from pathlib import Path
 
@@ -45,6 +47,11 @@ class Mesh:
         )
         process.start()
         return process
+
+    def history(self):
+        """Every stored incident, oldest first, as `homehark history` tells it."""
+        command = [HOMEHARK, "history", "-c", self.folder / "homehark.yaml", "--json", "--last", "1000"]
+        return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
 
     def start(self, *commands):
         """Starts these, or else the four services, and returns once each has reached the broker."""

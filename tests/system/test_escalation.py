@@ -60,6 +60,17 @@ def test_an_unanswered_alarm_reaches_the_second_carer_whose_button_works_after_a
     push(home, "ann", "Bob is on it.")
 
 
+def test_a_button_tapped_while_notify_is_down_is_kept_by_the_blueprint(home, fall):
+    home.assistant.automate([{"id": "taps", "use_blueprint": {"path": "homehark/keep_taps.yaml"}}])
+    home.cameras["kitchen"].play(fall)
+    alarm = push(home, "ann", "Fall alarm")
+    home.mesh["notify"].kill()
+    home.assistant.wait_for_state("binary_sensor.homehark_problem", "unavailable")
+    tap(home, "ann", alarm, "I'm on it")
+    home.mesh["notify"].start()
+    push(home, "ann", "Ann is on it.")
+
+
 def test_a_resident_who_is_ok_alarms_nobody(home, fall):
     home.cameras["kitchen"].play(fall)
     tap(home, "dad", push(home, "dad", "Are you OK?"), "I'm OK")

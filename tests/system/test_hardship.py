@@ -92,4 +92,4 @@ def test_a_full_disk_stops_no_alarm_is_reported_and_is_made_up_for(tmp_path, sma
 
         (small_disk / "filler").unlink()
         home.wait_for(lambda: not home.state()["problem"], "the problem to clear")
-        assert [(one["id"], one["stage"]) for one in home.history()] == [(incident["id"], "alarm")]
+        assert [(one["id"], one["stage"]) for one in home.mesh.history()] == [(incident["id"], "alarm")]

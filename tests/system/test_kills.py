@@ -101,7 +101,7 @@ def test_no_fall_timer_or_push_is_lost_and_no_fall_is_doubled(home, fall, seed):
         run.wait_for_push("dad", text)
     home.assistant.wait_for_state("binary_sensor.hall_fall", "off")
 
-    (stored,) = [one for one in home.history() if datetime.fromisoformat(one["started_at"]) > began_at]
+    (stored,) = [one for one in home.mesh.history() if datetime.fromisoformat(one["started_at"]) > began_at]
     assert (stored["id"], stored["stage"], stored["room"]) == (incident["id"], "resolved", "hall")
     events = [event for event in home.events() if event["event_type"] != "problem"]
     assert {event["id"] for event in events} <= {incident["id"]}

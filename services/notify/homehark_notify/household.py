@@ -92,6 +92,8 @@ class Household:
         self._drills: dict[str, tuple[float, str | None]] = {}
         self._reviewed_s = clock.started_s
         self._chores_s = self._save_at_s = float("-inf")
+        for incident in self.journal.of("fall", "inactivity"):
+            self.messenger.offer_again(incident)
 
     def on_sound(self, scores: SoundScores) -> None:
         stamp, now_s = scores.stamp, self.clock.now_s

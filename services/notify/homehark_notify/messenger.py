@@ -71,6 +71,12 @@ class Messenger:
         elif incident.stage not in ("alarm", "muted") and before in ("suspected", "alarm", "acknowledged"):
             self._call(self.pushes.outcome(incident, self._clock.now_s))
 
+    def offer_again(self, incident: Incident) -> None:
+        """A button that was pressed while notify was down did nothing. An alarm repeats by itself."""
+        if incident.due_s and incident.due_s > self._clock.now_s and incident.stage != "alarm":
+            calls = self.pushes.question if incident.stage == "suspected" else self.pushes.outcome
+            self._call(calls(incident, self._clock.now_s))
+
     def carers(self, kind: Kind, only: str | None = None) -> list[Carer]:
         return [one for one in self._config.carers if (one.id == only if only else kind in one.told_of)]
 

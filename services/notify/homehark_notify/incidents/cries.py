@@ -50,6 +50,8 @@ class Cries:
         else:
             episode.heard.setdefault(evidence.source, round(evidence.above_floor_db, 1))
         episode.crying = _merged([*episode.crying, (evidence.start_s, evidence.end_s)])
+        if evidence.start_s < episode.start_s:
+            self._journal.backdate(episode, evidence.start_s)
         episode.end_s = max(episode.end_s, evidence.end_s)
         episode.confidence = max(episode.confidence, evidence.confidence)
         self._journal.save(episode)

@@ -133,6 +133,11 @@ class Journal:
         self.save(incident)
         return incident
 
+    def backdate(self, incident: Incident, start_s: float) -> None:
+        """After an outage, the start of a cry can arrive after its middle."""
+        incident.start_s, incident.started_at = start_s, self._clock.local(start_s).replace(microsecond=0)
+        incident.late |= self._clock.now_s - start_s > LATE_S
+
     def save(self, incident: Incident) -> None:
         self._table.put(incident.id, incident)
 
