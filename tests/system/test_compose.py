@@ -1,6 +1,7 @@
 """The Compose deployment's files. `tests.rigs.home` runs the services against its broker."""
 
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -115,11 +116,10 @@ def test_replicas_share_a_room_one_of_each_can_die_and_health_checks_tell(tmp_pa
         home.wait_for(lambda: not healthy("notify", mesh["notify"].env), "notify to be unhealthy")
 
 
-def test_systemd_accepts_the_capture_nodes_unit(tmp_path):
-    unit = (ROOT / "systemd" / "homehark-capture.service").read_text()
-    (copy := tmp_path / "homehark-capture.service").write_text(
-        unit.replace("/opt/homehark/bin/homehark", str(HOMEHARK))
-    )
+@pytest.mark.parametrize("name", ["homehark.service", "homehark-capture.service"])
+def test_systemd_accepts_the_unit(tmp_path, name):
+    unit = (ROOT / "systemd" / name).read_text()
+    (copy := tmp_path / name).write_text(re.sub(r"(?<=ExecStart=)\S+", str(HOMEHARK), unit))
     verified = subprocess.run([program("systemd-analyze"), "verify", copy], capture_output=True, text=True)
     assert verified.returncode == 0
     assert copy.name not in verified.stderr
