@@ -14,6 +14,9 @@ blueprint:
       default:
         - action: persistent_notification.create
           data: {title: Fall alarm, message: "{{ message }}"}
+        - alias: Every phone that has the Home Assistant app
+          action: notify.notify
+          data: {title: Fall alarm, message: "{{ message }}", data: {priority: high, ttl: 0}}
     stage:
       name: Stage sensor
       selector:

@@ -14,6 +14,9 @@ blueprint:
       default:
         - action: persistent_notification.create
           data: {title: homehark is not running, message: "{{ message }}"}
+        - alias: Every phone that has the Home Assistant app
+          action: notify.notify
+          data: {title: homehark is not running, message: "{{ message }}", data: {priority: high, ttl: 0}}
     wait:
       name: Wait
       description: Long enough for an ordinary restart.

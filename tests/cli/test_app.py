@@ -118,6 +118,9 @@ def test_the_example_in_its_docs_fits_its_schema_and_its_declared_ports(tmp_path
     options = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (APP / "DOCS.md").read_text(), re.S)[1])
     for key in ("rooms", "sensors", "residents", "carers"):
         assert all(item.keys() <= MANIFEST["schema"][key][0].keys() for item in options[key])
+    with pytest.raises(HomeharkError, match="the token must be"):  # Or every reader would share it.
+        configured(tmp_path, supervisor, **options)
+    options["sensors"][0]["token"] = "0123456789abcdef"
     config = configured(tmp_path, supervisor, **options)
     udp, http = config.rooms[1].source, config.wearers[0].sensors[0].source
     assert MANIFEST["ports"].keys() == {f"{udp.port}/udp", f"{http.port}/tcp"}

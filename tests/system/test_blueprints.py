@@ -33,6 +33,7 @@ AUTOMATIONS = [
     automation("cry", cry="binary_sensor.nursery_cry"),
     automation("problem"),
     on_every("event.hall_incident"),
+    {"id": "default", "alias": "default", "use_blueprint": {"path": "homehark/fall_alarm.yaml"}},
 ]
 
 
@@ -71,7 +72,7 @@ def test_an_alarm_and_a_cry_are_told_once_through_a_crash_of_each_part(home, fal
     for name in "fall_alarm", "cry":  # Each was asked again after the last restart, and declined.
         traces = home.assistant.ask("trace/list", domain="automation", item_id=name)
         assert {trace["script_execution"] for trace in traces} >= {"failed_conditions"}
-    assert told(home, "fall_alarm") == ["Someone may have fallen (Hall)."]
+    assert told(home, "fall_alarm") == told(home, "Fall alarm") == ["Someone may have fallen (Hall)."]
     assert told(home, "cry") == ["A baby is crying (Nursery)."]
     assert len(told(home, "own")) == 1
 
@@ -98,9 +99,10 @@ def test_a_problem_notice_is_told(home):
 
 
 def test_the_death_of_notify_is_told_and_not_again_when_home_assistant_restarts(home):
-    home.assistant.automate([automation("notify_down", wait={"seconds": 1})])
+    by_default = {"path": "homehark/notify_down.yaml", "input": {"wait": {"seconds": 1}}}
+    home.assistant.automate([automation("notify_down") | {"use_blueprint": by_default}])
     home.mesh["notify"].kill()
-    home.wait_for(lambda: told(home, "notify_down"), "the push")
+    home.wait_for(lambda: told(home, "homehark is not running"), "the push")
     home.wait_for(
         lambda: not home.assistant.attributes("automation.notify_down")["current"], "its run to end"
     )
@@ -114,6 +116,6 @@ def test_the_death_of_notify_is_told_and_not_again_when_home_assistant_restarts(
         return len(home.assistant.ask("trace/list", domain="automation", item_id="notify_down"))
 
     home.wait_for(lambda: checks() >= 2, "two more checks")
-    assert len(told(home, "notify_down")) == 1
+    assert len(told(home, "homehark is not running")) == 1
     home.mesh["notify"].start()
     home.assistant.automate(AUTOMATIONS)

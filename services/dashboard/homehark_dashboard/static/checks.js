@@ -52,7 +52,8 @@ export function drill() {
     await command(from.value, "test", to.value);
     toast("The drill is on its way.");
   };
-  return card("Drill", "Sends a marked incident through the whole path.", h("div.row.fields", field("From", from), field("To", to), button("Send a drill", send)));
+  const about = household.carers.length ? "Sends a marked incident through the whole path." : "Sends a marked incident to Home Assistant. The config names no carer, so homehark rings no carer's phone.";
+  return card("Drill", about, h("div.row.fields", field("From", from), field("To", to), button("Send a drill", send)));
 }
 
 export function diagnostics() {

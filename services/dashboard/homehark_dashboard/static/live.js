@@ -16,6 +16,13 @@ export function follow(signal, update) {
   update(live);
 }
 
+/** Calls `read()` now and every `ms`, until the signal is aborted. The banner tells of a lost service. */
+export function poll(signal, ms, read) {
+  const attempt = () => read().catch(() => {}), timer = setInterval(attempt, ms);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  attempt();
+}
+
 export async function start() {
   Object.assign(household, await get("household"));
   connect();

@@ -1,7 +1,7 @@
 import { get } from "../api.js";
 import { diagnostics, doctor, drill, walkTest } from "../checks.js";
-import { chip, h, redraw, sentence, table, toast, words } from "../dom.js";
-import { follow, household, live, nameOf } from "../live.js";
+import { chip, h, redraw, sentence, table, words } from "../dom.js";
+import { follow, household, live, nameOf, poll } from "../live.js";
 
 const HEALTH = { ok: ["Working", "good"], off: ["Not listening"], connecting: ["Connecting", "warn"] };
 
@@ -24,9 +24,7 @@ export default function system(signal) {
       h("p.soft", "Lag is a probe's time from capture to scores. Resent and dropped count frames since capture started."),
     ]);
   }
-  const timer = setInterval(() => refresh().catch(() => {}), 3000);
-  signal.addEventListener("abort", () => clearInterval(timer));
-  refresh().catch((error) => toast(error.message));
+  poll(signal, 3000, refresh);
   follow(signal, () => {
     const found = live.home?.problems ?? [];
     redraw(problems, found, () => found.length > 0 && h("div.card.warn", h("ul", { "aria-label": "Problems" }, found.map((text) => h("li", sentence(text))))));

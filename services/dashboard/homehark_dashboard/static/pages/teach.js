@@ -1,7 +1,7 @@
 import { command, get, post, request } from "../api.js";
 import { button, chip, field, fill, h, redraw, reporting, sentence, setText, table, words } from "../dom.js";
 import { isTeachable, player, showList } from "../incident.js";
-import { follow, household, live, nameOf } from "../live.js";
+import { follow, household, live, nameOf, poll } from "../live.js";
 
 export default function teach(signal) {
   const review = h("div.stack"), nothing = h("p.card.soft", "Nothing recent is waiting for a label."), templates = h("div.grid"), models = h("div.grid.wide");
@@ -18,10 +18,7 @@ export default function teach(signal) {
       redraw(card, course, () => courseParts(course, async (step) => showModels(await post(`training/${name}/${step}`))));
     }
   };
-  const readModels = () => get("training").then(showModels, () => {});
-  const timer = setInterval(readModels, 2000);
-  signal.addEventListener("abort", () => clearInterval(timer));
-  readModels();
+  poll(signal, 2000, () => get("training").then(showModels));
   follow(signal, (changed) => ("events" in changed || "open" in changed) && refresh());
 
   const recorders = household.wearers.filter(({ actions }) => actions).map((wearer) => recorder(wearer, signal));
