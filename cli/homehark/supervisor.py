@@ -11,6 +11,7 @@ import yaml
 
 from homehark_shared.config import load_config
 from homehark_shared.errors import HomeharkError
+from homehark_shared.private import write_private
 
 INGRESS_PROXY = "172.30.32.2"
 WATCHDOG_PORT = 8098
@@ -39,8 +40,7 @@ def write_config(data: Path, supervisor: str) -> Path:
         before = config.get(key)
         config[key] = before | value if isinstance(before, dict) and isinstance(value, dict) else value
     path = data / "homehark.yaml"
-    path.touch(mode=0o600)
-    path.write_text(yaml.safe_dump(config))
+    write_private(path, yaml.safe_dump(config).encode(), overwrite=True)
     try:
         if not load_config(path).sources:
             raise HomeharkError("add a room or a sensor")

@@ -68,7 +68,7 @@ def test_a_cry_gets_through_beside_broken_rooms_and_shows_in_tap_and_the_history
             1,
             1,
         ]
-        assert "cry, nursery: crying" in homehark("history", cwd=tmp_path, check=True).stdout
+        assert "cry, Nursery: crying" in homehark("history", cwd=tmp_path, check=True).stdout
         assert mesh["run"].stop() == 0
         assert "Traceback" not in mesh["run"].output
         assert client.payloads("homehark/status")[-1] == b"offline"

@@ -6,6 +6,11 @@ import typer
 
 from homehark.options import DEFAULT_CONFIG, ConfigPath
 
+JSON_KEYS = (
+    *("id", "kind", "stage", "started_at", "room", "wearer"),
+    *("confidence", "late", "drill", "told", "history"),
+)
+
 
 def history(
     config: ConfigPath = DEFAULT_CONFIG,
@@ -19,36 +24,19 @@ def history(
     from homehark_notify.storage.database import read_history
     from homehark_shared.config import load_config
 
-    folder = load_config(config).data_dir
+    household = load_config(config)
+    folder, names = household.data_dir, household.names
     incidents = read_history(folder, Incident, last)
     if not incidents and not as_json:
         print("No incidents yet.")
     for incident in reversed(incidents):
         clips = [str(path) for name in incident.clips if (path := folder / "clips" / name).exists()]
         if as_json:
-            keys = (
-                "id",
-                "kind",
-                "stage",
-                "started_at",
-                "room",
-                "wearer",
-                "confidence",
-                "late",
-                "drill",
-                "told",
-            )
-            fields = {key: getattr(incident, key) for key in (*keys, "history")}
+            fields = {key: getattr(incident, key) for key in JSON_KEYS}
             print(msgspec.json.encode(fields | {"clips": clips}).decode())
             continue
-        about = [
-            incident.kind,
-            incident.wearer,
-            incident.room,
-            "late" * incident.late,
-            "drill" * incident.drill,
-        ]
-        title = ", ".join(filter(None, about))
+        where = [names.get(one, one) for one in (incident.wearer, incident.room) if one]
+        title = ", ".join([incident.kind, *where] + ["late"] * incident.late + ["drill"] * incident.drill)
         print(f"{incident.started_at:%F %T}  {title}: {incident.stage}  ({incident.id})")
         for line in [*(f"{at:%T}  {text}" for at, text in incident.history), *clips]:
             print(f"           {line}")

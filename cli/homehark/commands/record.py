@@ -28,5 +28,5 @@ def record(
         minutes = MAX_RECORDING.seconds // 60
         print(f"Recording {label} for up to {minutes} minutes. End with: homehark record {wearer_id} stop")
     else:
-        examples = household.data_dir / "examples" / wearer_id
+        examples = household.examples_dir / wearer_id
         print(f"Stopped. Learn with: homehark train actions {examples} --out {household.models_dir}")

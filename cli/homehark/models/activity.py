@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from homehark.options import HOUSEHOLD_MODELS, Out, Seed
+from homehark.replacing import replacing
 
 Corpus = Annotated[
     Path, typer.Argument(help="A folder with recordings.csv, segments.csv and a Parquet file for each set.")
@@ -26,7 +27,8 @@ def train(
     material = train.prepare(data, seed)
     scores = evaluate.tables(trials.run(material, folds, seed)) if score else {}
     _show(scores)
-    print(f"Saved in {train.train(material, out, seed, scores)}.")
+    with replacing(out, "activity"):
+        print(f"Saved in {train.train(material, out, seed, scores)}.")
 
 
 def evaluate(data: Corpus, seed: Seed = 0, folds: Folds = 5) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from homehark.options import HOUSEHOLD_MODELS, Out
+from homehark.replacing import replacing
 
 Corpus = Annotated[Path, typer.Argument(help="The corpus, with the dsa set.")]
 TITLE = "A person left out, a step of 2 s at a time"
@@ -15,7 +16,8 @@ def train(corpus: Corpus, out: Out = HOUSEHOLD_MODELS) -> None:
     """Rebuild the model of actions for a back or thigh sensor."""
     from homehark_training.actions import body, report, sets
 
-    report.show_scores(TITLE, body.train(sets.dsa(corpus), out))
+    with replacing(out, "body"):
+        report.show_scores(TITLE, body.train(sets.dsa(corpus), out))
 
 
 def evaluate(corpus: Corpus) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from homehark.figures import show
 from homehark.options import HOUSEHOLD_MODELS, Models, Out, Report, Seed
+from homehark.replacing import replacing
 
 Data = Annotated[
     Path, typer.Argument(help="A folder per label (fall, cry, other), or a CSV of path, label and group.")
@@ -30,11 +31,12 @@ def train(
     """Fit the default fall and cry detector to your own clips."""
     from homehark_training.sound.network import recipes
 
-    if teacher:
-        show(recipes.from_scratch(data, teacher, steps, out, report, seed), report)
-    else:
-        show(recipes.adapt(data, out, report, seed), report)
-    typer.echo(f"Model: {out / 'network'}")
+    with replacing(out, "network"):
+        if teacher:
+            show(recipes.from_scratch(data, teacher, steps, out, report, seed), report)
+        else:
+            show(recipes.adapt(data, out, report, seed), report)
+        typer.echo(f"Model: {out / 'network'}")
 
 
 def evaluate(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from homehark.options import HOUSEHOLD_MODELS, Out, Seed
+from homehark.replacing import replacing
 
 Corpus = Annotated[Path, typer.Argument(help="The corpus, with the wisdm, weda and dsa sets.")]
 
@@ -14,7 +15,8 @@ def train(corpus: Corpus, out: Out = HOUSEHOLD_MODELS, seed: Seed = 0) -> None:
     """Rebuild the watch's model of daily actions. Needs torch."""
     from homehark_training.actions import report, watch
 
-    report.show_scores("People left out, a step of 2 s at a time", watch.train(corpus, out, seed))
+    with replacing(out, "watch"):
+        report.show_scores("People left out, a step of 2 s at a time", watch.train(corpus, out, seed))
 
 
 def evaluate(corpus: Corpus, seed: Seed = 0) -> None:

@@ -13,10 +13,11 @@ from homehark_notify.detect.templates import match
 from homehark_shared.arrays import Floats, Pcm
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import Question
+from homehark_training.intervals import share
 from homehark_training.sound import rooms
 from homehark_training.sound.dataset import Clip
 from homehark_training.sound.pipeline import SoundPipeline, gated_frames
-from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Alert, Trial, listener, share
+from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Alert, Trial, listener
 from homehark_training.sound.scenes import EVERYDAY, imagined_responses, over_tone
 
 MARKS = 5

@@ -14,6 +14,7 @@ from homehark_notify.detect.sound import SoundDetector
 from homehark_shared.arrays import Pcm
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import FRAME_S, RATE_HZ, SoundScores
+from homehark_training.intervals import share
 from homehark_training.sound.rooms import to_pcm
 from homehark_training.sound.scenes import EVERYDAY, Part, Scene
 
@@ -138,11 +139,6 @@ def headline(trials: Sequence[Trial]) -> dict[str, float]:
             numbers[f"{kind} found, %"] = round(100 * fmean(events), 1)
         numbers[f"false {kind} an hour"] = round(false_per_hour(trials, kind, DEFAULT_THRESHOLD), 2)
     return numbers
-
-
-def share(count: int, total: int) -> str:
-    interval = stats.binomtest(count, total).proportion_ci(method="wilson")
-    return f"{count} of {total}, {count / total:.1%} ({interval.low:.0%} to {interval.high:.0%})"
 
 
 def _found(trials: Sequence[Trial], threshold: float) -> str:
