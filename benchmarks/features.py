@@ -2,7 +2,7 @@
 
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import librosa
@@ -10,9 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from homehark_features.sound import cheffena
-from homehark_features.sound.hamming import hamming
 from homehark_features.sound.shape import peaks_and_valleys
-from homehark_features.sound.spectral import power_spectra
+from homehark_features.sound.spectral import hamming, power_spectra
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import FRAME_S, RATE_HZ
 
@@ -55,20 +54,21 @@ def cpu_ms(feature: Feature, samples: Floats) -> float:
     return 1000 * min(timeit.repeat(lambda: feature(samples), timer=time.process_time, number=1, repeat=15))
 
 
-def main() -> None:
+def timings() -> Iterator[tuple[str, float, float, float]]:
+    """A feature, the seconds of sound, our CPU ms and librosa's."""
     rivals: list[tuple[str, int, Feature, Feature]] = [
         ("MFCC", RATE_HZ, cheffena.cepstra, their_mfcc),
         ("LPC", RATE_HZ, cheffena.predictors, their_lpc),
         ("contrast", 8000, our_contrast, their_contrast),
     ]
-    print("feature   sound s   ours ms  librosa ms  ratio")
     for name, rate_hz, ours, theirs in rivals:
         for seconds in (FRAME_S, 10, 60):
             samples = np.random.default_rng(0).normal(0, 0.1, int(seconds * rate_hz)).astype(np.float32)
-            our_ms, their_ms = cpu_ms(ours, samples), cpu_ms(theirs, samples)
-            print(f"{name:9}{seconds:8}{our_ms:10.2f}{their_ms:12.2f}{our_ms / their_ms:7.2f}")
+            yield name, seconds, cpu_ms(ours, samples), cpu_ms(theirs, samples)
 
 
 if __name__ == "__main__":
+    print("feature   sound s   ours ms  librosa ms  ratio")
     with threadpool_limits(1):
-        main()
+        for name, seconds, our_ms, their_ms in timings():
+            print(f"{name:9}{seconds:8}{our_ms:10.2f}{their_ms:12.2f}{our_ms / their_ms:7.2f}")
