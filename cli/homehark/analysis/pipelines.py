@@ -13,6 +13,7 @@ from homehark_capture.files.places import Place, Progress, blamed_on
 from homehark_capture.files.recordings import Recording, find_recordings
 from homehark_shared.config.sources import Units
 from homehark_shared.errors import HomeharkError
+from homehark_shared.messages.activity import PLACEMENTS
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.motion import Placement, Samples
 from homehark_shared.messages.sound import Method
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from homehark_training.actions.pipeline import ActionPipeline
     from homehark_training.motion.pipeline import MotionPipeline
     from homehark_training.sound.pipeline import SoundPipeline
-
-PLACEMENTS: tuple[Placement, ...] = ("waist", "chest", "pocket", "wrist")
 
 log = logging.getLogger("homehark.analyze")
 

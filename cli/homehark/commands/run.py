@@ -1,6 +1,9 @@
 """`homehark run`, each service alone, and the Home Assistant app."""
 
+import ctypes
+import gc
 import os
+import platform
 import sys
 from collections.abc import Callable, Coroutine
 from importlib import import_module
@@ -14,6 +17,7 @@ from homehark.options import DEFAULT_CONFIG, ConfigPath
 if TYPE_CHECKING:
     from homehark_shared.config import Config
 
+M_ARENA_MAX = -8
 SERVICES = {
     "capture": "Turn microphones and wearables into frames.",
     "features": "Turn frames into vectors.",
@@ -85,4 +89,7 @@ def _serve(job: Coroutine[Any, Any, None], config: "Config") -> None:
         from homehark_shared import monitoring
 
         job = together(job, monitoring.serve(config.monitoring))
+    gc.freeze()  # Or each full collection walks all that was imported, while frames wait.
+    if platform.libc_ver()[0] == "glibc":  # A heap for each camera's thread would waste a megabyte a room.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     run_until_stopped(job)

@@ -22,7 +22,7 @@ class Beat:
     @classmethod
     def of(cls, rooms: int) -> Self:
         """A few rooms have little to share. Many get more beats, so that no frame waits behind too many."""
-        return cls(0.0 if rooms < 5 else 0.5 if rooms <= 32 else 0.25)
+        return cls(0.0 if rooms < 5 else 0.5 if rooms <= 24 else 0.25 if rooms <= 48 else 0.125)
 
     def after(self, time_s: float) -> float:
         """The first beat from this time on, by `time.monotonic`."""

@@ -28,8 +28,10 @@ def check_rate(time_s: Floats) -> None:
     """Refuse a sensor that is slow throughout; a few gaps do not count."""
     steps_s = np.sort(np.diff(time_s))
     if len(steps_s) and (period_s := steps_s[: max(1, len(steps_s) * 3 // 4)].mean()) > 1 / MIN_RATE_HZ:
-        hint = "; if time is in milliseconds, give it in seconds" if period_s >= 2 else ""
-        raise HomeharkError(f"the sample rate is {1 / period_s:.2g} Hz, and motion needs 12 Hz or more{hint}")
+        problem = f"the sample rate is {1 / period_s:.2g} Hz, and motion needs 12 Hz or more"
+        if period_s >= 2:
+            problem += "; if time is in milliseconds, set --time-unit, or time_unit in the config"
+        raise HomeharkError(problem)
 
 
 def check_gravity(time_s: Floats, acc: Floats) -> None:

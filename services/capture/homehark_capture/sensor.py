@@ -52,8 +52,7 @@ class SensorFramer:
             return None
         held = _joined(self._memory)
         inside = (held.time_s >= request.start_s) & (held.time_s < request.end_s)
-        gyro = None if held.gyro is None else held.gyro[inside]
-        clip = Samples(time_s=held.time_s[inside] - request.start_s, acc=held.acc[inside], gyro=gyro)
+        clip = replace(held, time_s=held.time_s - request.start_s, mag=None).rows(inside)
         return clip if inside.any() else None
 
     def _hold(self, settled: Samples) -> None:

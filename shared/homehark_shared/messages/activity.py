@@ -2,6 +2,7 @@
 
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.envelope import Message
+from homehark_shared.messages.motion import Placement
 
 ACTIVITIES = (
     "lying",
@@ -14,7 +15,7 @@ ACTIVITIES = (
     "getting_up",
     "getting_down",
 )
-PLACEMENTS = ("waist", "chest", "pocket", "wrist")
+PLACEMENTS: tuple[Placement, ...] = ("waist", "chest", "pocket", "wrist")
 """Where a sensor can tell activities and falls."""
 STEP_S = 0.25
 

@@ -144,5 +144,8 @@ def _to_si(quantity: Quantity, written: str, given: Units) -> float:
     )
     unit = _agreed(written, option) or written or next(iter(factors))
     if unit not in factors:
-        raise HomeharkError(f"the {quantity} is in {written!r:.20}; it must be in {' or '.join(factors)}")
+        raise HomeharkError(
+            f"the {quantity} is in {written!r:.20}; it must be in {' or '.join(factors)}, "
+            f"which --{'gyro' if quantity == 'gyro' else 'acc'}-unit can say"
+        )
     return factors[unit]

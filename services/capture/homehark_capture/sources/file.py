@@ -53,17 +53,12 @@ def motion(source: MotionFile, placement: Placement) -> Feed[Samples]:
                 starts = [0, *np.flatnonzero(np.diff(due_s // STEP_S)) + 1]
                 ends = [*starts[1:], len(due_s)]
                 yield [
-                    (due_s[end - 1], _part(batch, slice(start, end)))
+                    (due_s[end - 1], batch.rows(slice(start, end)))
                     for start, end in zip(starts, ends, strict=True)
                 ]
                 played_s = max(played_s, due_s[-1] + PAUSE_BETWEEN_LOOPS_S)
 
     return _played(source.path.name, blocks)
-
-
-def _part(batch: Samples, rows: slice) -> Samples:
-    gyro, mag = (None if values is None else values[rows] for values in (batch.gyro, batch.mag))
-    return Samples(time_s=batch.time_s[rows], acc=batch.acc[rows], gyro=gyro, mag=mag)
 
 
 async def _played(name: str, blocks: Callable[[], Timed[T]]) -> Feed[T]:

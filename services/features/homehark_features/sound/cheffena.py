@@ -3,10 +3,9 @@
 import numpy as np
 
 from homehark_features.sound.cepstrum import decibels, mfcc
-from homehark_features.sound.hamming import hamming
 from homehark_features.sound.lpc import lpc
 from homehark_features.sound.pursuit import matching_pursuit
-from homehark_features.sound.spectral import frames, mel_filters, power_spectra
+from homehark_features.sound.spectral import filtered_spectra, frames, hamming, mel_filters, power_spectra
 from homehark_features.sound.windows import windows
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.sound import RATE_HZ
@@ -16,8 +15,6 @@ HOP = round(0.32 * SIZE)
 LPC_ORDER = RATE_HZ // 1000 + 4
 """The paper's rule, which gave it 48 at 44.1 kHz."""
 ATOMS = 5
-BLOCK = 64 * HOP
-"""So many frames' spectra stay in the processor's cache."""
 
 
 def extract(samples: Floats) -> Array:
@@ -32,9 +29,8 @@ def spectrogram(samples: Floats) -> Floats:
 
 def cepstra(samples: Floats) -> Floats:
     """(frames, 13)"""
-    sound, filters = emphasised(samples), mel_filters(SIZE, 30, 0, RATE_HZ / 2)
-    blocks = [sound[start:][: BLOCK + SIZE - HOP] for start in range(0, len(sound) - SIZE + 1, BLOCK)]
-    return mfcc(np.vstack([power_spectra(block, SIZE, HOP, hamming) @ filters for block in blocks]), 13)
+    filters = mel_filters(SIZE, 30, 0, RATE_HZ / 2)
+    return mfcc(filtered_spectra(emphasised(samples), SIZE, HOP, filters, hamming), 13)
 
 
 def predictors(samples: Floats) -> Floats:

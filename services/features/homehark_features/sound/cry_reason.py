@@ -4,10 +4,9 @@ import numpy as np
 
 from homehark_features.sound.cepstrum import deltas, mfcc
 from homehark_features.sound.endpoints import crying, zero_crossings
-from homehark_features.sound.hamming import hamming
 from homehark_features.sound.narrowband import NARROW_HZ, narrow, narrow_mel_filters
 from homehark_features.sound.shape import centroid_and_bandwidth, peaks_and_valleys, roll_off
-from homehark_features.sound.spectral import frames, power_spectra
+from homehark_features.sound.spectral import frames, hamming, power_spectra
 from homehark_shared.arrays import Array, Floats
 
 SIZE, HOP = 256, 128

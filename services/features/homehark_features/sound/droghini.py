@@ -3,9 +3,8 @@
 import numpy as np
 
 from homehark_features.sound.cepstrum import FLOOR, deltas, mfcc
-from homehark_features.sound.hamming import hamming
 from homehark_features.sound.narrowband import narrow, narrow_mel_filters
-from homehark_features.sound.spectral import power_spectra
+from homehark_features.sound.spectral import filtered_spectra, hamming
 from homehark_features.sound.windows import windows
 from homehark_shared.arrays import Array, Floats
 
@@ -30,7 +29,7 @@ def cepstra(samples: Floats) -> Floats:
     Digital silence, as before a stream starts, is stranger than any fall, so the other frames repeat in its
     place. If there are none, all is zero.
     """
-    mel = power_spectra(narrow(samples), SIZE, HOP, hamming) @ narrow_mel_filters(SIZE, MEL_BANDS)
+    mel = filtered_spectra(narrow(samples), SIZE, HOP, narrow_mel_filters(SIZE, MEL_BANDS), hamming)
     static = np.resize(mfcc(mel[mel.max(axis=1) > FLOOR], 13), (len(mel), 13))
     slopes = deltas(static)
     return np.hstack([static, slopes, deltas(slopes)])

@@ -6,8 +6,9 @@ band would teach the network that an empty top octave means a baby.
 
 import numpy as np
 
-from homehark_features.sound.spectral import mel_filters, power_spectra
+from homehark_features.sound.spectral import filtered_spectra, mel_filters
 from homehark_shared.arrays import Array, Floats
+from homehark_shared.messages.sound import RATE_HZ
 
 SIZE = 512
 HOP = 250
@@ -21,7 +22,8 @@ LOWEST_DB = -85.0
 
 def mel_power(samples: Floats) -> Floats:
     """(steps, BANDS), 64 steps a second."""
-    return power_spectra(samples, SIZE, HOP) @ mel_filters(SIZE, BANDS, LOW_HZ, HIGH_HZ)
+    bins = int(HIGH_HZ * SIZE / RATE_HZ) + 1
+    return filtered_spectra(samples, SIZE, HOP, mel_filters(SIZE, BANDS, LOW_HZ, HIGH_HZ)[:bins])
 
 
 def to_bytes(power: Floats) -> Array:

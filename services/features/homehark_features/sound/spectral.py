@@ -9,6 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import RATE_HZ
 
+BLOCK = 20_480
+"""Frames with this many samples in all, and their spectra, stay in the processor's cache."""
+
 
 def frames(samples: Floats, size: int, hop: int) -> Floats:
     """A read-only view, (frames, size), with no padding at either end."""
@@ -21,10 +24,29 @@ def hann(size: int) -> Floats:
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
+@cache
+def hamming(size: int) -> Floats:
+    """The periodic Hamming window, which all three papers use."""
+    return np.hamming(size + 1)[:-1].astype(np.float32)
+
+
 def power_spectra(samples: Floats, size: int, hop: int, window: Callable[[int], Floats] = hann) -> Floats:
     """Squared magnitudes of windowed frames, (frames, size // 2 + 1)."""
-    # Only with a norm does NumPy transform float32 as float32.
-    spectra = np.fft.rfft(frames(samples, size, hop) * (window(size) * size), norm="forward")
+    return _power(frames(samples, size, hop), window(size) * size, size // 2 + 1)
+
+
+def filtered_spectra(
+    samples: Floats, size: int, hop: int, filters: Floats, window: Callable[[int], Floats] = hann
+) -> Floats:
+    """`power_spectra` times (bins, bands) of filters, which may stop short of the highest bin."""
+    framed, scaled, step = frames(samples, size, hop), window(size) * size, BLOCK // size
+    blocks = [framed[start : start + step] for start in range(0, len(framed), step)]
+    return np.concatenate([_power(block, scaled, len(filters)) @ filters for block in blocks])
+
+
+def _power(framed: Floats, scaled_window: Floats, bins: int) -> Floats:
+    # Only with a norm does NumPy transform float32 as float32; the window's scale undoes it.
+    spectra = np.fft.rfft(framed * scaled_window, norm="forward")[:, :bins]
     power: Floats = np.square(spectra.real) + np.square(spectra.imag)
     return power
 
