@@ -42,6 +42,13 @@ MAX_QUEUED = 1000
 matches = cache(topic_matches_sub)
 
 
+def scene(length_s, sound, at_s):
+    """Silence, but for one sound."""
+    samples = np.zeros(length_s * RATE_HZ, np.float32)
+    samples[round(at_s * RATE_HZ) :][: len(sound)] = sound
+    return samples
+
+
 class _Pipe:
     """One direction of a connection: in order, as TCP is."""
 
@@ -241,13 +248,12 @@ class SimulatedHome(ExitStack):
         return self.links[name]
 
     async def _microphone(self, room):
-        sound = self._sounds[room.id]
-        pcm = to_pcm(sound + room_tone(len(sound), np.random.default_rng(0)))
-        batches, due_s = pcm.reshape(-1, round(BATCH_S * RATE_HZ)), 0
+        batches, due_s = self._sounds[room.id].reshape(-1, round(BATCH_S * RATE_HZ)), 0
+        tone = room_tone(5 * RATE_HZ, np.random.default_rng(0)).reshape(-1, batches.shape[1])
         for number in count():
             due_s += BATCH_S / self.speeds[room.id]
             await asyncio.sleep(due_s - self.now_s)
-            yield batches[number % len(batches)].copy()
+            yield to_pcm(batches[number % len(batches)] + tone[number % len(tone)])
 
     async def _sensor(self, wearer, _sensor):
         motion = self._motions[wearer.id]

@@ -4,14 +4,12 @@ import os
 import random
 import shutil
 
-import numpy as np
 import pytest
 
 from homehark_capture.simulated_wearer import simulate
 from homehark_classify.store import SHIPPED, read_card, write_card
 from homehark_notify.storage.database import FILE_NAME
-from homehark_shared.messages.sound import RATE_HZ
-from tests.rigs.simulation import SimulatedHome
+from tests.rigs.simulation import SimulatedHome, scene
 
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", 1)))
 HARMS = {
@@ -30,10 +28,8 @@ def damage(path, harm, seed):
 @pytest.fixture
 def home(tmp_path, fall):
     """Every 30 s, a fall is heard and then another is felt."""
-    sound = np.zeros(30 * RATE_HZ)
-    sound[4 * RATE_HZ :][: len(fall)] = fall
     motion = simulate([("walking", 14), ("falling", 6), ("standing", 10)])
-    return SimulatedHome(tmp_path, {"hall": sound}, {"dad": motion})
+    return SimulatedHome(tmp_path, {"hall": scene(30, fall, 4)}, {"dad": motion})
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -16,17 +16,11 @@ from homehark_notify.incidents.incident import LATE_S
 from homehark_shared.messages.sound import RATE_HZ, SoundScores
 from homehark_shared.seal import Seal
 from tests.rigs.mesh import SERVICES
-from tests.rigs.simulation import EPOCH_S, KEY, SimulatedHome
+from tests.rigs.simulation import EPOCH_S, KEY, SimulatedHome, scene
 
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", 1)))
 CALM_S, FAULT_S, AFTER_S = 12, 60, 45
 LENGTH_S = CALM_S + FAULT_S + AFTER_S
-
-
-def placed(sound, at_s):
-    scene = np.zeros((LENGTH_S + 30) * RATE_HZ)
-    scene[round(at_s * RATE_HZ) :][: len(sound)] = sound
-    return scene
 
 
 @pytest.fixture(scope="module", params=SEEDS)
@@ -36,9 +30,9 @@ def day(request, tmp_path_factory, fall, cry, speech):
     moments_s = [CALM_S + 20 * third + random.Random(f"{seed}{third}").uniform(2, 12) for third in range(3)]
     heard_s, felt_s, cry_s = random.Random(seed).sample(moments_s, 3)
     sounds = {
-        "hall": placed(fall, heard_s),
-        "nursery": placed(np.resize(cry, 30 * RATE_HZ), cry_s),
-        "lounge": placed(np.resize(speech, (CALM_S + FAULT_S) * RATE_HZ) / 10, 3),
+        "hall": scene(LENGTH_S, fall, heard_s),
+        "nursery": scene(LENGTH_S, np.resize(cry, 30 * RATE_HZ), cry_s),
+        "lounge": scene(LENGTH_S, np.resize(speech, (CALM_S + FAULT_S) * RATE_HZ) / 10, 3),
     }
     motion = simulate([("walking", felt_s), ("falling", LENGTH_S + 30 - felt_s)], rate_hz=64, seed=seed)
 

@@ -13,7 +13,7 @@ class Liveness:
         self.fault = ""
         """The latest from classify."""
         self._losing = False
-        """Whether capture gave up on frames while probes got through. A frame that is scored clears it."""
+        """Whether capture gave up on frames while probes, but no frames, got through. One that is scored clears it."""
         self._scored_s = float("-inf")
         self._whole_since_s = 0.0
         self._sent_s = dict.fromkeys(SERVICES, float("-inf"))
@@ -29,7 +29,8 @@ class Liveness:
         if known and known.boot == probe.stamp.boot:
             newer = probe.stamp.sent_s >= known.sent_s
             whole = sent_s - self._sent_s["scores"] < MISSED_S and sent_s - self._whole_since_s > RESEND_FOR_S
-            self._losing |= whole and self.probe is not None and probe.dropped > self.probe.dropped
+            in_vain = whole and sent_s - self._scored_s > RESEND_FOR_S
+            self._losing |= in_vain and self.probe is not None and probe.dropped > self.probe.dropped
         else:
             newer = sent_s >= max(self._sent_s.values())
         if newer:
