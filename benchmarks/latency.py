@@ -41,7 +41,7 @@ def main() -> None:
                 client.publish(f"homehark/set/room/{room}/test", "")
                 time.sleep(DRILL_EVERY_S * 3 / 4)
                 if incident := client.latest(f"homehark/out/room/{room}/state").get("fall_incident"):
-                    client.publish("homehark/set/home/ok", incident["id"])
+                    client.publish("homehark/set/home/im_ok", incident["id"])
         seal = Seal(bytes.fromhex(home.mesh.key))
     frames_s, drills_s, drilled_s = [], [], {}
     for message in client.messages:

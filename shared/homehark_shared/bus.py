@@ -101,6 +101,29 @@ class Bus:
 
         return self.on_plain(topic, unseal, shared=shared)
 
+    def on_burst(
+        self, topic: str, expected: Any, handler: Callable[[list[Any]], None], *, shared: bool = False
+    ) -> None:
+        """Like `on`, for all the messages that arrive together. If the handler raises, it gets each alone."""
+        waiting: list[Message] = []
+
+        def hand_over() -> None:
+            burst, waiting[:] = waiting.copy(), []
+            started_s = time.perf_counter()
+            try:
+                handler(burst)
+            except Exception:
+                for message in burst:
+                    self._attempt(handler, [message], topic)
+            self.handling_s += time.perf_counter() - started_s
+
+        def collect(message: Message) -> None:
+            if not waiting:
+                asyncio.get_running_loop().call_soon(hand_over)
+            waiting.append(message)
+
+        self.on(topic, expected, collect, shared=shared)
+
     def on_plain(self, topic: str, handler: Handler, *, shared: bool = False) -> Callable[[], None]:
         """Hear raw messages until the returned function is called."""
         asked = f"$share/{self.service}/{topic}" if shared and self._mqtt.replicas else topic
@@ -177,15 +200,18 @@ class Bus:
         self.counts["received"] += 1
         started_s = time.perf_counter()
         for handler in [one for group in self._routes.iter_match(received.topic) for one in group]:
-            try:
-                handler(received)
-            except HomeharkError as error:
-                self.counts["refused"] += 1
-                self._log.warning("ignored a message on %.200r: %s", received.topic, error)
-            except Exception:
-                self.counts["failed"] += 1
-                self._log.exception("failed on a message on %.200r", received.topic)
+            self._attempt(handler, received, received.topic)
         self.handling_s += time.perf_counter() - started_s
+
+    def _attempt(self, handler: Callable[[Any], None], message: object, topic: str) -> None:
+        try:
+            handler(message)
+        except HomeharkError as error:
+            self.counts["refused"] += 1
+            self._log.warning("ignored a message on %.200r: %s", topic, error)
+        except Exception:
+            self.counts["failed"] += 1
+            self._log.exception("failed on a message on %.200r", topic)
 
 
 BUSES: WeakSet[Bus] = WeakSet()

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import aiomqtt
-from paho.mqtt.client import MQTTErrorCode, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.client import MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import MQTTErrorCode
 
 MAX_UNSENT = 2000
 """Past it messages are dropped, and capture's resending makes up for them."""
@@ -31,7 +32,8 @@ class Wire:
         self._loop = asyncio.get_running_loop()
         self._unsent: deque[MQTTMessageInfo] = deque()
         self._arrived: list[MQTTMessage] = []
-        self._read_one, self._paho.loop_read = self._paho.loop_read, self._read
+        self._read_one = self._paho.loop_read
+        self._paho.loop_read = self._read
         self._paho.on_message = lambda _client, _data, message: self._arrived.append(message)
         self._paho.on_socket_register_write = lambda *_: self._loop.call_soon(self._write)
         self._paho.on_publish = None

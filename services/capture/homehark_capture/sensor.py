@@ -1,14 +1,11 @@
 """One body-worn sensor's batches as frames on the node's clock, and its last two minutes for evidence."""
 
 from collections import deque
-from collections.abc import Sequence
 
-import numpy as np
 from msgspec.structs import replace
 
 from homehark_capture.motion import MotionStream
 from homehark_capture.timeline import Timeline
-from homehark_shared.arrays import Floats
 from homehark_shared.messages.envelope import MEMORY_S, ClipRequest, Stamp
 from homehark_shared.messages.motion import MotionFrame, Placement, Samples
 
@@ -50,7 +47,7 @@ class SensorFramer:
     def clip(self, request: ClipRequest) -> Samples | None:
         if not self._memory:
             return None
-        held = _joined(self._memory)
+        held = Samples.joined(self._memory)
         inside = (held.time_s >= request.start_s) & (held.time_s < request.end_s)
         clip = replace(held, time_s=held.time_s - request.start_s, mag=None).rows(inside)
         return clip if inside.any() else None
@@ -60,22 +57,9 @@ class SensorFramer:
         self._waiting.append(replace(settled, time_s=settled.time_s + self._timeline.shift_s))
 
     def _frame(self) -> MotionFrame:
-        samples, self._waiting = _joined(self._waiting), []
+        samples, self._waiting = Samples.joined(self._waiting), []
         self._memory.append(samples)
         while self._memory[0].time_s[-1] < samples.time_s[-1] - MEMORY_S:
             self._memory.popleft()
         stamp = Stamp(at_s=float(samples.time_s[0]), lead_s=self._timeline.lead_s)
         return MotionFrame(stamp=stamp, placement=self._placement, samples=samples)
-
-
-def _joined(batches: Sequence[Samples]) -> Samples:
-    def optional(parts: list[Floats | None]) -> Floats | None:
-        present = [part for part in parts if part is not None]
-        return np.concatenate(present) if len(present) == len(parts) else None
-
-    return Samples(
-        time_s=np.concatenate([batch.time_s for batch in batches]),
-        acc=np.concatenate([batch.acc for batch in batches]),
-        gyro=optional([batch.gyro for batch in batches]),
-        mag=optional([batch.mag for batch in batches]),
-    )

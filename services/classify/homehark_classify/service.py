@@ -30,8 +30,9 @@ async def run(config: Config) -> None:
                 models = ModelsInUse(config)
                 log.info("the household's models changed, and are in use")
 
-    def on_vectors(vectors: SoundVectors) -> None:
-        bus.send(topics.data("scores", "sound", vectors.stamp.source), models.sound.score(vectors))
+    def on_vectors(burst: list[SoundVectors]) -> None:
+        for scores in models.sound.score_all(burst):
+            bus.send(topics.data("scores", "sound", scores.stamp.source), scores)
 
     def on_question(question: Question) -> None:
         bus.send(topics.question("scores"), models.sound.answer(question))
@@ -49,7 +50,7 @@ async def run(config: Config) -> None:
 
         bus.on(topics.data("vectors", "motion", wearer.id), WearerVectors, on_motion)
 
-    bus.on(topics.data("vectors", "sound", "+"), SoundVectors, on_vectors, shared=True)
+    bus.on_burst(topics.data("vectors", "sound", "+"), SoundVectors, on_vectors, shared=True)
     bus.on(topics.question("vectors"), Question, on_question, shared=True)
     for wearer in config.wearers:
         follow(wearer)

@@ -13,10 +13,10 @@ from homehark_shared.service import connect, relay_probes
 
 async def run(config: Config) -> None:
     bus = connect(config, "features")
-    topics = bus.topics
+    topics, features = bus.topics, sound.SoundFeatures()
 
     def on_frame(frame: SoundFrame) -> None:
-        bus.send(topics.data("vectors", "sound", frame.stamp.source), sound.describe(frame))
+        bus.send(topics.data("vectors", "sound", frame.stamp.source), features.describe(frame))
 
     def on_question(question: Question) -> None:
         bus.send(topics.question("vectors"), sound.describe_question(question))

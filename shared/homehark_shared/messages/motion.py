@@ -1,7 +1,9 @@
 """Motion on its way from a body-worn sensor to scores."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
 from homehark_shared.arrays import Array, Floats
@@ -21,6 +23,21 @@ class Samples(Struct, frozen=True, kw_only=True, eq=False):
     """(n, 3) in rad/s."""
     mag: Floats | None = None
     """(n, 3) in any one unit."""
+
+    @staticmethod
+    def joined(batches: Sequence["Samples"]) -> "Samples":
+        """One after another, with only the quantities that all of them have."""
+
+        def optional(parts: list[Floats | None]) -> Floats | None:
+            present = [part for part in parts if part is not None]
+            return np.concatenate(present) if len(present) == len(parts) else None
+
+        return Samples(
+            time_s=np.concatenate([batch.time_s for batch in batches]),
+            acc=np.concatenate([batch.acc for batch in batches]),
+            gyro=optional([batch.gyro for batch in batches]),
+            mag=optional([batch.mag for batch in batches]),
+        )
 
     def rows(self, which: slice | Array) -> "Samples":
         gyro, mag = (None if values is None else values[which] for values in (self.gyro, self.mag))

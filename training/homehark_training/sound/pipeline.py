@@ -3,13 +3,14 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from homehark_capture.gate import FRAME, STEP, Gate, Opened
 from homehark_classify.sound import SoundClassifier
-from homehark_features.sound import describe, describe_question
+from homehark_features.sound import SoundFeatures, describe_question
 from homehark_notify.detect import CRY_QUIET_S, Detection
 from homehark_notify.detect.sound import CRY_FRAMES, SoundDetector
 from homehark_shared.arrays import Pcm
@@ -20,6 +21,8 @@ from homehark_training.events import Event
 APART_S: dict[Kind, float] = {"fall": 5.0, "cry": CRY_QUIET_S}
 """Detections closer than this are one event."""
 REASON_S = 10
+FRAMES_AT_ONCE = 32
+"""Each stage takes this many in a row, while its code and weights are in the processor's cache."""
 
 
 def gated_frames(chunks: Iterable[Pcm], detectors: Mapping[Kind, Method]) -> Iterator[SoundFrame]:
@@ -68,7 +71,7 @@ class SoundPipeline:
 
     def scores(self, chunks: Iterable[Pcm]) -> list[SoundScores]:
         """What notify would receive."""
-        return [self._classifier.score(describe(frame)) for frame in gated_frames(chunks, self._detectors)]
+        return [scores for _, scores in self._scored(chunks)]
 
     def events(self, chunks: Iterable[Pcm]) -> Iterator[Event]:
         """A fresh stream's falls and cry episodes, each once it is over."""
@@ -83,7 +86,7 @@ class SoundPipeline:
         detector = SoundDetector()
         episodes: dict[Kind, _Episode] = {}
         latest: deque[Pcm] = deque(maxlen=CRY_FRAMES + 1)
-        for frame in gated_frames(counted(), self._detectors):
+        for frame, scores in self._scored(counted()):
             for kind in [
                 kind for kind, it in episodes.items() if frame.stamp.at_s - it.end_s > APART_S[kind]
             ]:
@@ -91,11 +94,21 @@ class SoundPipeline:
             latest.append(frame.samples[FRAME - STEP :])
             if (cry := episodes.get("cry")) and len(cry.sound) < REASON_S:
                 cry.sound.append(latest[-1])
-            for found in detector.push(self._classifier.score(describe(frame)), self._sensitivity):
+            for found in detector.push(scores, self._sensitivity):
                 begun = _Episode(found.kind, found.start_s, found.end_s, found.confidence, list(latest))
                 episodes.setdefault(found.kind, begun).add(found)
         for episode in sorted(episodes.values(), key=lambda episode: episode.start_s):
             yield self._event(episode, heard_s)
+
+    def _scored(self, chunks: Iterable[Pcm]) -> Iterator[tuple[SoundFrame, SoundScores]]:
+        frames, features = gated_frames(chunks, self._detectors), SoundFeatures()
+        for first in frames:
+            some = [first]
+            try:
+                some += islice(frames, FRAMES_AT_ONCE - 1)
+            finally:  # What came before the damage in a file still counts.
+                scores = self._classifier.score_all([features.describe(frame) for frame in some])
+                yield from zip(some, scores, strict=True)
 
     def _event(self, episode: _Episode, heard_s: float) -> Event:
         details: dict[str, str] = {}

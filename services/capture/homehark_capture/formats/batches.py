@@ -49,12 +49,8 @@ class Batches:
 
     def tidied(self, batches: list[Samples], now_s: float) -> list[Samples]:
         """With those that are due by now, and joined: some devices send each sample alone."""
-        joined = []
-        for _, alike in groupby(batches + self.due(now_s), lambda one: (one.gyro is None, one.mag is None)):
-            fields = zip(*map(msgspec.structs.astuple, alike), strict=True)
-            whole: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in fields]
-            joined.append(Samples(**dict(zip(Samples.__struct_fields__, whole, strict=True))))
-        return joined
+        runs = groupby(batches + self.due(now_s), lambda one: (one.gyro is None, one.mag is None))
+        return [Samples.joined(list(alike)) for _, alike in runs]
 
     def due(self, now_s: float) -> list[Samples]:
         """Batches that have waited long enough for an earlier one."""

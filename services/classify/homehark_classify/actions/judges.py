@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
 from homehark_classify.actions.examples import BACK, THIGH, ExampleModel
+from homehark_classify.onnx_session import open_session
 from homehark_shared.arrays import Floats
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.actions import STEP_S, Step
@@ -52,15 +52,10 @@ class _Belief:
 
 class WatchModel:
     def __init__(self, folder: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        try:
-            self._session = onnxruntime.InferenceSession(
-                folder / WATCH_FILE, options, ["CPUExecutionProvider"]
-            )
-            self.actions = self._session.get_modelmeta().custom_metadata_map["actions"].split()
-        except Exception as error:  # onnxruntime's errors have no narrower base
-            raise HomeharkError(f"{folder} is not a usable watch model") from error
+        self._session = open_session(folder / WATCH_FILE, folder / WATCH_FILE)
+        self.actions = self._session.get_modelmeta().custom_metadata_map.get("actions", "").split()
+        if not self.actions:
+            raise HomeharkError(f"{folder} is not a usable watch model")
         self.blank = np.zeros(self._session.get_inputs()[1].shape, np.float32)
 
     def step(self, signal: Floats, memory: Floats) -> list[Floats]:

@@ -1,12 +1,13 @@
 """Sound detectors: one module per method, each with a `Model` built from its folder."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
 
 from homehark_classify.sound import network
 from homehark_classify.store import locate
-from homehark_shared.arrays import Array
+from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import Answer, Question, SoundScores, SoundVectors
 
@@ -28,7 +29,30 @@ class SoundClassifier:
         self._models: dict[str, Any] = {}
 
     def score(self, heard: SoundVectors) -> SoundScores:
-        by_network, embeddings = self._network.score_and_embed(heard.vectors["network"])
+        return self.score_all([heard])[0]
+
+    def score_all(self, frames: Sequence[SoundVectors]) -> list[SoundScores]:
+        """The same as one by one, but cheaper."""
+        outputs = self._network.score_and_embed_all([heard.vectors["network"] for heard in frames])
+        return [self._scores(heard, *output) for heard, output in zip(frames, outputs, strict=True)]
+
+    def answer(self, question: Question) -> Answer:
+        if question.about == "reason":
+            reason = self.model("cry_reason").judge(question.data)
+            return Answer(id=question.id, ticket=question.ticket, reason=reason)
+        centre, radius = self._network.template(question.data, question.about) or (None, 0.0)
+        return Answer(
+            id=question.id, ticket=question.ticket, model=self._network.id, embedding=centre, radius=radius
+        )
+
+    def model(self, name: str) -> Any:
+        if name not in self._models:
+            self._models[name] = import_module(f"{__name__}.{name}").Model(locate(name, self._household))
+        return self._models[name]
+
+    def _scores(
+        self, heard: SoundVectors, by_network: dict[Kind, list[float]], embeddings: Floats
+    ) -> SoundScores:
         scores: dict[Kind, list[float]] = {}
         for kind, method in heard.detectors.items():
             if method == "network":
@@ -46,17 +70,3 @@ class SoundClassifier:
             model=self._network.id,
             embeddings=embeddings if matters else None,
         )
-
-    def answer(self, question: Question) -> Answer:
-        if question.about == "reason":
-            reason = self.model("cry_reason").judge(question.data)
-            return Answer(id=question.id, ticket=question.ticket, reason=reason)
-        centre, radius = self._network.template(question.data, question.about) or (None, 0.0)
-        return Answer(
-            id=question.id, ticket=question.ticket, model=self._network.id, embedding=centre, radius=radius
-        )
-
-    def model(self, name: str) -> Any:
-        if name not in self._models:
-            self._models[name] = import_module(f"{__name__}.{name}").Model(locate(name, self._household))
-        return self._models[name]

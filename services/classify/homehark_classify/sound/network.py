@@ -2,13 +2,13 @@
 
 import hashlib
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
+from homehark_classify.onnx_session import open_session
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
@@ -18,6 +18,8 @@ STRANGE_ENOUGH = {"fall": 1.5, "cry": 0.85}
 """A false alarm's least squared distance from the real ones' mean, as a multiple of their own median."""
 CLEARANCE = 0.01
 """A template stops this part of the way from the nearest real one to the false alarm."""
+BATCH = 8
+"""Frames in one run of the network. More would outgrow the processor's cache."""
 
 
 class Head(NamedTuple):
@@ -53,9 +55,13 @@ class Model:
 
     def score_and_embed(self, vectors: Array) -> tuple[dict[Kind, list[float]], Floats]:
         """A score per kind and window, and each window's embedding at length 1."""
-        embeddings = self.embed(vectors)
+        return self.score_and_embed_all([vectors])[0]
+
+    def score_and_embed_all(self, frames: Sequence[Array]) -> list[tuple[dict[Kind, list[float]], Floats]]:
+        embeddings = self.embed(np.stack(frames))
         scores = 0.5 + 0.5 * np.tanh((self.head.logits(embeddings) - self.head.margins) / 2)
-        return dict(zip(KINDS, scores.T.tolist(), strict=True)), _unit(embeddings)
+        by_kind = [dict(zip(KINDS, frame, strict=True)) for frame in scores.swapaxes(1, 2).tolist()]
+        return list(zip(by_kind, _unit(embeddings), strict=True))
 
     def template(self, vectors: Array, kind: Kind) -> tuple[Floats, float] | None:
         """The template of a frame that was a false alarm."""
@@ -84,16 +90,18 @@ class Model:
 
 
 def load_embedder(onnx: bytes, folder: Path) -> Callable[[Array], Floats]:
-    """From one frame's log-mel to (windows, size)."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    try:
-        session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors have no narrower base
-        raise HomeharkError(f"{folder / 'embedder.onnx'} is not a usable network") from error
-    return lambda vectors: session.run(None, {"mel": vectors[None]})[0][0]
+    """From a frame's log-mel, (steps, bands), to (windows, size); or from a stack of them to a stack."""
+    session = open_session(onnx, folder / "embedder.onnx")
+    step = 1 if session.get_inputs()[0].shape[0] == 1 else BATCH
+
+    def embed(vectors: Array) -> Floats:
+        frames = vectors.reshape(-1, *vectors.shape[-2:])
+        runs = [session.run(None, {"mel": frames[at : at + step]})[0] for at in range(0, len(frames), step)]
+        return np.concatenate(runs).reshape(vectors.shape[:-2] + runs[0].shape[1:])
+
+    return embed
 
 
 def _unit(embeddings: Floats) -> Floats:
-    unit: Floats = embeddings / (np.linalg.norm(embeddings, axis=1, keepdims=True) + 1e-9)
+    unit: Floats = embeddings / (np.linalg.norm(embeddings, axis=-1, keepdims=True) + 1e-9)
     return unit

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import RATE_HZ
 
-BLOCK = 20_480
+BLOCK = 32_768
 """Frames with this many samples in all, and their spectra, stay in the processor's cache."""
 
 

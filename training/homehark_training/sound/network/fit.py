@@ -79,11 +79,17 @@ def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
 
 
 def export(student: Student) -> bytes:
-    """The towers without their heads, as ONNX, for one frame."""
+    """The towers without their heads, as ONNX."""
     onnx = io.BytesIO()
     example = torch.zeros(1, FRAME_STEPS, BANDS, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            student, example, onnx, input_names=["mel"], output_names=["embeddings"], dynamo=False
+            student,
+            example,
+            onnx,
+            input_names=["mel"],
+            output_names=["embeddings"],
+            dynamic_axes={"mel": {0: "frames"}},
+            dynamo=False,
         )
     return onnx.getvalue()
