@@ -152,8 +152,9 @@ class Bus:
 
     async def run(self) -> None:
         # Whoever holds a will keeps one id, so that a new connection ends the old one and its will first.
-        suffix = "" if self._will else f"-{secrets.token_hex(4)}"
-        identifier = f"{self._mqtt.prefix}-{self.service}{suffix}".replace("/", "-")
+        # It comes from the key, or any client of the broker could take it and so evict its owner.
+        suffix = self._seal.fingerprint if self._will else secrets.token_hex(4)
+        identifier = f"{self._mqtt.prefix}-{self.service}-{suffix}".replace("/", "-")
         failures = 0
         BUSES.add(self)
         while True:

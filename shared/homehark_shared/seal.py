@@ -3,6 +3,7 @@
 The topic is authenticated with the message, so nothing can be moved to another room or stage.
 """
 
+import hmac
 import os
 from functools import cache
 from typing import Any
@@ -22,6 +23,7 @@ NONCE_BYTES = 12
 class Seal:
     def __init__(self, key: bytes) -> None:
         self._cipher = ChaCha20Poly1305(key)
+        self.fingerprint = hmac.digest(key, b"fingerprint", "sha256")[:8].hex()
 
     def close(self, topic: str, message: Message) -> bytes:
         nonce = os.urandom(NONCE_BYTES)

@@ -69,6 +69,7 @@ def assert_same_incidents(home, calm):
         assert abs(found.started_at - expected.started_at).total_seconds() <= 1
         assert found.crying_s == pytest.approx(expected.crying_s, abs=1)
         assert found.stage != "muted"
+        assert len(found.clips) == len(expected.clips) == 1
         if (found.history[0][0] - found.started_at).total_seconds() > LATE_S + 4:
             assert found.late
 

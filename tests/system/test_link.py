@@ -1,6 +1,7 @@
 """Context, physical buttons and speakers through a real Home Assistant's API; and the heartbeat."""
 
 import asyncio
+from types import SimpleNamespace
 from contextlib import closing
 
 from aiohttp import web
@@ -58,7 +59,7 @@ async def test_context_is_read_a_button_is_heard_and_speakers_calls_are_accepted
 
 
 async def test_the_heartbeat_waits_for_the_broker_and_a_failure_does_not_quote_its_url():
-    port, asked, troubles, connected = free_port(), [], [], iter([False])
+    port, asked, troubles, bus = free_port(), [], {}, SimpleNamespace(connected=False)
 
     async def refuse(request):
         asked.append(request.path)
@@ -67,11 +68,12 @@ async def test_the_heartbeat_waits_for_the_broker_and_a_failure_does_not_quote_i
     runner = web.ServerRunner(web.Server(refuse))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", port).start()
-    beating = asyncio.create_task(
-        beat(f"http://127.0.0.1:{port}/secret", lambda: next(connected, True), troubles.append)
-    )
+    beating = asyncio.create_task(beat(f"http://127.0.0.1:{port}/secret", bus, troubles))
+    await asyncio.sleep(0.5)
+    assert not asked
+    bus.connected = True
     await until(lambda: troubles)
     beating.cancel()
     await runner.cleanup()
-    assert next(connected, "asked") == "asked"
-    assert (asked, troubles) == (["/secret"], ["watchdog.heartbeat_url cannot be fetched (HTTPError)"])
+    assert asked == ["/secret"]
+    assert troubles == {"heartbeat": "watchdog.heartbeat_url cannot be fetched (HTTPError)"}

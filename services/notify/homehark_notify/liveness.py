@@ -13,7 +13,7 @@ class Liveness:
         self.fault = ""
         """The latest from classify."""
         self._losing = False
-        """Whether capture gave up on frames while probes, but no frames, got through. One that is scored clears it."""
+        """Whether capture gave up on frames while only probes got through. A scored frame clears it."""
         self._scored_s = float("-inf")
         self._whole_since_s = 0.0
         self._sent_s = dict.fromkeys(SERVICES, float("-inf"))

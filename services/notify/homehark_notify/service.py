@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import get_args
@@ -53,38 +54,31 @@ class _Notify:
         self._subscribe()
         jobs = [self._keep_time(), self._bus.run()]
         if self._config.home_assistant.url:
-            from homehark_notify.home_assistant.link import (
-                Link,  # Its libraries cost memory that MQTT alone does not.
-            )
+            # Its libraries cost memory that MQTT alone does not.
+            from homehark_notify.home_assistant.link import Link
 
-            jobs.append(Link(self.home, self._on_button).run())
+            jobs.append(Link(self.home, self._waking(self._on_button)).run())
         if url := self._config.watchdog.heartbeat_url:
             from homehark_notify.heartbeat import beat
 
-            trouble = self.home.health.link_trouble
-            failing = partial(trouble.__setitem__, "heartbeat")
-            jobs.append(
-                beat(
-                    url.get_secret_value(), lambda: self._bus.connected and "buttons" not in trouble, failing
-                )
-            )
+            jobs.append(beat(url.get_secret_value(), self._bus, self.home.health.link_trouble))
         await together(*jobs)
 
     def _subscribe(self) -> None:
         bus, topics, home = self._bus, self._bus.topics, self.home
-        bus.on(topics.data("scores", "sound", "+"), SoundScores, self._on_sound)
-        bus.on(topics.data("scores", "motion", "+"), WearerScores, self._on_motion)
+        bus.on(topics.data("scores", "sound", "+"), SoundScores, self._waking(home.on_sound))
+        bus.on(topics.data("scores", "motion", "+"), WearerScores, self._waking(home.on_motion))
         bus.on(topics.question("scores"), Answer, home.on_answer)
         for stage in get_args(Stage):
             for medium in get_args(Medium):
-                bus.on(topics.probe(stage, medium, "+"), Probe, partial(self._on_probe, stage))
+                bus.on(topics.probe(stage, medium, "+"), Probe, self._waking(partial(home.on_probe, stage)))
         for medium in get_args(Medium):
             bus.on(topics.probe("frames", medium, "+"), Probe, self._publisher.check)
         for source in self._config.sources:
             bus.on(topics.clip(source.id), Clip | MotionClip, partial(home.evidence.received, source.id))
-        bus.on(topics.queries, Query, self._on_query)
+        bus.on(topics.queries, Query, self._waking(self._on_query))
         for device in ("home", "+/+"):
-            bus.on_plain(topics.command(device, "+"), self._on_command)
+            bus.on_plain(topics.command(device, "+"), self._waking(self._on_command))
         bus.on_plain(f"{self._config.home_assistant.discovery_prefix}/status", self._on_birth)
         bus.on_connect(self._publisher.start_over)
 
@@ -99,18 +93,6 @@ class _Notify:
             self.home.save()
             self._publisher.publish(changed=changed)
 
-    def _on_sound(self, scores: SoundScores) -> None:
-        self.home.on_sound(scores)
-        self._wake_if_changed()
-
-    def _on_motion(self, scores: WearerScores) -> None:
-        self.home.on_motion(scores)
-        self._wake_if_changed()
-
-    def _on_probe(self, stage: Stage, probe: Probe) -> None:
-        self.home.on_probe(stage, probe)
-        self._wake_if_changed()
-
     def _on_command(self, received: Received) -> None:
         if received.retained:
             raise HomeharkError("a retained command would be obeyed at every restart")
@@ -118,24 +100,27 @@ class _Notify:
             raise HomeharkError(f"a command has at most {commands.MAX_PAYLOAD_BYTES} bytes")
         device, _, name = received.topic.removeprefix(f"{self._config.mqtt.prefix}/set/").rpartition("/")
         commands.obey(self.home, device, name, received.payload.decode(errors="replace").strip(), "someone")
-        self._wake_if_changed()
 
     def _on_button(self, name: str, payload: str, who: str) -> None:
         try:
             commands.obey(self.home, "home", name, payload, who)
         except HomeharkError as error:
             log.info("ignored %s: %s", name, error)
-        self._wake_if_changed()
 
     def _on_query(self, query: Query) -> None:
         if reply := self._desk.answer(query):
             self._bus.send(self._bus.topics.replies, reply)
-        self._wake_if_changed()
 
     def _on_birth(self, received: Received) -> None:
         if received.payload == b"online":
             self._publisher.repeat()
 
-    def _wake_if_changed(self) -> None:
-        if self._database.changed and not self._database.trouble:
-            self._awake.set()
+    def _waking(self, handler: Callable[..., None]) -> Callable[..., None]:
+        """Whatever the handler changes is stored and told at once, not at the next tick."""
+
+        def handle(*given: object) -> None:
+            handler(*given)
+            if self._database.changed and not self._database.trouble:
+                self._awake.set()
+
+        return handle
