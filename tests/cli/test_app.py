@@ -23,6 +23,12 @@ APP = Path(__file__).parents[2] / "home-assistant" / "app"
 MANIFEST = yaml.safe_load((APP / "config.yaml").read_text())
 TOKEN = "the-supervisors-token"
 NURSERY = {"name": "Nursery", "source": "mqtt", "listen_for": "cry"}
+CORE = {
+    "/core/api/": {"message": "API running."},
+    "/core/api/config": {"components": ["mqtt"]},
+    "/core/api/services": [{"domain": "notify", "services": {"mobile_app_carer": {}}}],
+    "/core/api/states": [],
+}
 
 
 @pytest.fixture
@@ -30,7 +36,7 @@ def supervisor(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             replies = {"/services/mqtt": server.mqtt and {"result": "ok", "data": server.mqtt}}
-            self.reply((replies | {"/core/api/": {"message": "API running."}}).get(self.path))
+            self.reply((replies | CORE).get(self.path))
 
         def do_POST(self):
             server.calls.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
@@ -68,12 +74,12 @@ def configured(folder, supervisor, **options):
     return load_config(write_config(folder, supervisor.url))
 
 
-def test_it_starts_on_the_supervisors_broker_is_healthy_and_rings_a_carer_through_its_proxy(
+def test_it_starts_on_the_supervisors_broker_and_gives_the_doctor_and_a_drill_through_ingress(
     tmp_path, supervisor
 ):
-    health = free_port()
+    health, ingress = free_port(), free_port()
     more = {
-        "dashboard": {"listen": "127.0.0.1", "port": free_port()},
+        "dashboard": {"listen": "127.0.0.1", "port": ingress, "ingress_from": "127.0.0.1"},
         "monitoring": {"listen": "127.0.0.1", "port": health, "json_logs": True},
     }
     with (
@@ -90,7 +96,17 @@ def test_it_starts_on_the_supervisors_broker_is_healthy_and_rings_a_carer_throug
             app.wait_until(
                 lambda: client.latest("homehark/out/room/nursery/state").get("cry") is False, "the room"
             )
-            client.publish("homehark/set/room/nursery/test", "carer")
+            # Devices now send where the doctor does not listen, as under Compose.
+            written = tmp_path / "homehark.yaml"
+            written.write_text(written.read_text().replace("source: mqtt", "source: {topic: elsewhere}"))
+            api = f"http://127.0.0.1:{ingress}/api"
+            findings = requests.post(f"{api}/doctor").json()
+            assert [True, "Carer is reached through notify.mobile_app_carer"] in findings
+            assert findings[-1][0] and "Nursery: the running capture service reports: ok" in findings[-1][1]
+
+            requests.post(
+                f"{api}/command", json={"device": "room/nursery", "name": "test", "payload": "carer"}
+            )
             path, push = wait_for(lambda: supervisor.calls)[0]
             assert (path, push["title"]) == (
                 "/core/api/services/notify/mobile_app_carer",

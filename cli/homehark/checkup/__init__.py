@@ -30,7 +30,7 @@ CONNECT_S = 10.0
 REFRESH_S = 0.25
 
 
-async def check_up(config: Config, seconds: float) -> bool:
+async def check_up(config: Config, seconds: float, trust_capture: bool) -> bool:
     """Prints each finding as it is made, and returns whether all is well."""
     console, verdicts = Console(soft_wrap=True), []
 
@@ -62,7 +62,7 @@ async def check_up(config: Config, seconds: float) -> bool:
             tell(mesh.key_finding())
         tell(*await check_home_assistant(config))
         if config.sources:
-            tell(*await _check_sources(config, mesh, seconds, console))
+            tell(*await _check_sources(config, mesh, seconds, console, trust_capture))
     faults = verdicts.count(False)
     console.print(f"{faults} to fix." if faults else "All is well.", highlight=False)
     return not faults
@@ -124,7 +124,9 @@ class _Mesh:
         self.probes[probe.stamp.source] = probe
 
 
-async def _check_sources(config: Config, mesh: _Mesh, seconds: float, console: Console) -> list[Finding]:
+async def _check_sources(
+    config: Config, mesh: _Mesh, seconds: float, console: Console, trust_capture: bool
+) -> list[Finding]:
     off = {source for source, settings in mesh.settings.items() if settings and not settings.listening}
     remote = [room for room in config.rooms if isinstance(room.source, Remote) and room.id not in off]
     meters: list[Meter] = []
@@ -145,7 +147,7 @@ async def _check_sources(config: Config, mesh: _Mesh, seconds: float, console: C
                 await asyncio.sleep(REFRESH_S)
         for task in running:
             task.cancel()
-    findings = [meter.finding(mesh.probes.get(meter.source)) for meter in meters]
+    findings = [meter.finding(mesh.probes.get(meter.source), trust_capture=trust_capture) for meter in meters]
     findings += [_remote_finding(room.name, mesh.probes.get(room.id)) for room in remote]
     named = [source.name for source in config.sources if source.id in off]
     return findings + [(False, f"{name}: not opened, as its listening switch is off") for name in named]

@@ -20,7 +20,7 @@ QUIETEST_DBFS = -90.0
 TOO_LOUD_DBFS = -15.0
 BAR_CELLS = 30
 HELD_BY_CAPTURE = ("already in use", "another program is using it")
-"""Only then does a running capture speak for a source: it may be running on an older config."""
+"""Otherwise a running capture does not speak for a source unasked: it may be running on an older config."""
 
 
 class Meter(ABC):
@@ -44,10 +44,10 @@ class Meter(ABC):
     def now(self) -> str:
         return self._trouble.cause if self._trouble else self._reading()
 
-    def finding(self, probe: Probe | None) -> Finding:
+    def finding(self, probe: Probe | None, *, trust_capture: bool) -> Finding:
         if not self._trouble:
             well, text = self._verdict()
-        elif probe and any(words in self._trouble.cause for words in HELD_BY_CAPTURE):
+        elif probe and (trust_capture or any(words in self._trouble.cause for words in HELD_BY_CAPTURE)):
             level = "" if probe.level_dbfs is None else f", at {probe.level_dbfs:.0f} dBFS"
             well = probe.health == "ok" and not probe.cause
             text = f"the running capture service reports: {probe.cause or probe.health}{level}"

@@ -185,7 +185,8 @@ class Routes:
 
     async def _doctor(self, _: web.Request) -> web.StreamResponse:
         async with self._doctor_busy:
-            outcome = await jobs.homehark("doctor")
+            # In a container of its own, the dashboard gets nothing of what devices send to capture.
+            outcome = await jobs.homehark("doctor", "--trust-capture")
         lines = [
             line.split(maxsplit=1) for line in outcome.output.splitlines() if line.startswith(("ok ", "FIX "))
         ]
