@@ -10,6 +10,7 @@ import numpy as np
 
 from homehark_classify.sound.cry_reason import SIGNIFICANT
 from homehark_shared.errors import HomeharkError
+from homehark_shared.private import write_private
 from homehark_training.papers.svc import balanced_accuracy
 from homehark_training.papers.trial import NOT_CRYING, Outcome
 from homehark_training.sound.dataset import Clip
@@ -50,7 +51,6 @@ def write_report(path: Path, how: str, clips: Sequence[Clip], outcome: Outcome) 
         ],
     )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, "utf-8")
+        write_private(path, page.encode(), overwrite=True)  # It holds sound.
     except OSError as error:
         raise HomeharkError(f"{path}: {error.strerror}") from error
