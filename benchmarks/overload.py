@@ -74,9 +74,9 @@ def main() -> None:
     unhurried = found_s(sounds, events, np.inf)
     print("| Sound that can be scored | What goes first | Falls | Cries | Later by: median / longest, s |")
     print("|---" * 5 + "|")
-    newest_first = patch.object(SoundOutbox, "_worth", lambda _, frame: frame.stamp.at_s)
+    newest_first = patch.object(SoundOutbox, "_worth", lambda _, seq: seq)
     for capacity in 0.75, 0.5, 0.25:
-        for name, order in ("Loud and sudden", nullcontext()), ("The newest, to compare", newest_first):
+        for name, order in ("Thuds and cries", nullcontext()), ("The newest, to compare", newest_first):
             with order:
                 found = found_s(sounds, events, capacity)
             cells = [f"{capacity:.0%}", name]

@@ -6,11 +6,10 @@ python -m benchmarks.scale CORPUS [quiet:500 busy:160 wearers:50 ...]
 import argparse
 import json
 import tempfile
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +25,7 @@ from tests.rigs.broker import Client, Mosquitto
 from tests.rigs.mesh import SERVICES, Mesh
 from tests.rigs.processes import wait_for
 
-HOMES = ["quiet:16", "quiet:160", "quiet:500", "quiet:1000", "busy:16", "busy:160", "busy:500", "wearers:4"]
-HOMES += ["wearers:40", "wearers:200"]
+HOMES = "quiet:16 quiet:160 quiet:500 quiet:1500 busy:16 busy:160 busy:500 wearers:4 wearers:40 wearers:400"
 TRACKS, TRACK_S, BATCH_S = 16, 60, 0.5
 WARM_UP_S = 10
 KEEPING_UP_S = 10
@@ -45,11 +43,11 @@ def rooms(corpus: Path, bustle: str, size: int) -> tuple[dict, Devices]:
 
     def batch(number: int) -> list[tuple[str, bytes]]:
         return [
-            (f"homehark/in/room_{n}/sound", tracks[n % TRACKS].take(number + 7 * n, 0, mode="wrap").tobytes())
+            (f"homehark/in/s{n}/sound", tracks[n % TRACKS].take(number + 7 * n, 0, mode="wrap").tobytes())
             for n in range(size)
         ]
 
-    return {"rooms": [{"name": f"Room {n}", "source": "mqtt"} for n in range(size)]}, batch
+    return {"rooms": [{"name": f"s{n}", "source": "mqtt"} for n in range(size)]}, batch
 
 
 def wearers(size: int) -> tuple[dict, Devices]:
@@ -62,20 +60,21 @@ def wearers(size: int) -> tuple[dict, Devices]:
         second, half = divmod(number, 2)
         rows = np.column_stack([1.8e9 + second + np.arange(50) / 50, seconds[second % TRACK_S]]).tolist()
         payload = json.dumps({"samples": [dict(zip(names, row, strict=True)) for row in rows]}).encode()
-        return [(f"homehark/in/wearer_{n}/waist", payload) for n in range(half, size, 2)]
+        return [(f"homehark/in/s{n}/waist", payload) for n in range(half, size, 2)]
 
-    return {
-        "wearers": [{"name": f"Wearer {n}", "sensors": [{"placement": "waist"}]} for n in range(size)]
-    }, batch
+    return {"wearers": [{"name": f"s{n}", "sensors": [{"placement": "waist"}]} for n in range(size)]}, batch
 
 
-def send(client: Client, devices: Devices, stopping: threading.Event) -> None:
-    start_s = time.monotonic()
-    for number in count():
-        if stopping.wait(start_s + number * BATCH_S - time.monotonic()):
-            return
-        for topic, payload in devices(number):
-            client.publish(topic, payload)
+def send(client: Client, devices: Devices, seconds: float) -> float:
+    """Returns how far the devices fell behind real time, which would make the load look light."""
+    start_s, lag_s = time.monotonic(), 0.0
+    for number in range(round(seconds / BATCH_S)):
+        due_s = start_s + number * BATCH_S
+        time.sleep(max(0, due_s - time.monotonic()))
+        for sent in [client.publish(topic, payload) for topic, payload in devices(number)][-1:]:
+            sent.wait_for_publish()
+        lag_s = max(lag_s, time.monotonic() - due_s)
+    return lag_s
 
 
 def measure(corpus: Path, kind: str, size: int, seconds: float) -> str:
@@ -87,21 +86,20 @@ def measure(corpus: Path, kind: str, size: int, seconds: float) -> str:
         processes = [*(mesh.add(service) for service in SERVICES), broker]
         for process in processes:
             stack.callback(process.kill)
-        heard = stack.enter_context(broker.client("homehark/mesh/probes/scores/#", "homehark/out/home/state"))
+        sample = [f"homehark/mesh/scores/+/s{n}" for n in range(min(size, TRACKS))]
+        watched = ["homehark/mesh/probes/scores/#", "homehark/out/home/state", *sample]
+        heard = stack.enter_context(broker.client(*watched))
         wait_for(
             lambda: len({one.topic for one in list(heard.messages)}) > size, "every source's first probe"
         )
-        stopping = threading.Event()
-        threading.Thread(target=send, args=[stack.enter_context(broker.client()), devices, stopping]).start()
-        stack.callback(stopping.set)
+        client, pids = stack.enter_context(broker.client()), [one.pid for one in processes]
+        sending = stack.enter_context(ThreadPoolExecutor()).submit(send, client, devices, WARM_UP_S + seconds)
 
         time.sleep(WARM_UP_S)
-        pids = [one.pid for one in processes]
         before_s, start_s, mark = list(map(usage.cpu_s, pids)), time.monotonic(), len(heard.messages)
-        time.sleep(seconds)
-        messages, elapsed_s = heard.messages[mark:], time.monotonic() - start_s
-        cores = np.subtract(list(map(usage.cpu_s, pids)), before_s) / elapsed_s
-        mb = usage.memory_mb(*pids)
+        devices_lag_s = sending.result()
+        cores = np.subtract(list(map(usage.cpu_s, pids)), before_s) / (time.monotonic() - start_s)
+        messages, mb = heard.messages[mark:], usage.memory_mb(*pids)
         problem = heard.latest("homehark/out/home/state")["problem"]
 
     seal = Seal(bytes.fromhex(mesh.key))
@@ -111,9 +109,11 @@ def measure(corpus: Path, kind: str, size: int, seconds: float) -> str:
     well = {probe.stamp.source for _, probe in probes if probe.health == "ok"}
     behind = any(probe.dropped or probe.backlog_s > KEEPING_UP_S for _, probe in probes)
     delay_s = max((heard_s - probe.stamp.sent_s for heard_s, probe in probes), default=np.inf)
+    scored = sum("/mesh/scores/" in one.topic for one in messages) / (len(sample) * seconds)
     cells = [
         f"{size} {kind}",
-        "yes" if len(well) == size and not behind and not problem else "no",
+        "yes" if len(well) == size and not behind and not problem and devices_lag_s < 2 else "no",
+        f"{scored:.0%}",
         f"{cores.sum() / size * 1000:.2f}",
         f"{cores.sum():.2f}",
         " / ".join(f"{one:.2f}" for one in cores),
@@ -126,12 +126,12 @@ def measure(corpus: Path, kind: str, size: int, seconds: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("homes", nargs="*", default=HOMES)
-    parser.add_argument("--seconds", type=float, default=25)
+    parser.add_argument("homes", nargs="*", default=HOMES.split())
+    parser.add_argument("--seconds", type=float, default=20)
     options = parser.parse_args()
     each = " / ".join([*SERVICES, "broker"])
-    print(f"| Home | Keeps up | CPU ms a second, each | Cores | {each} | MB | Longest delay, s |")
-    print("|---" * 7 + "|")
+    print(f"| Home | Keeps up | Scored | CPU ms a second, each | Cores | {each} | MB | Longest delay, s |")
+    print("|---" * 8 + "|")
     for home in options.homes:
         kind, _, size = home.partition(":")
         print(measure(options.corpus, kind, int(size), options.seconds), flush=True)

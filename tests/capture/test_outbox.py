@@ -7,9 +7,11 @@ from homehark_shared.messages.motion import MotionFrame, Samples
 from homehark_shared.messages.sound import SoundFrame
 
 
-def sound(at_s, loud_db=10):
+def sound(at_s, loud_db=10, thud_s=None):
+    since_s = np.arange(40_000) / 16_000 - (thud_s or 9)
+    samples = (3000 * np.sin(500 * since_s) * np.exp(-abs(since_s) * 20) * (since_s > 0)).astype(np.int16)
     return SoundFrame(
-        stamp=Stamp(at_s=at_s), level_dbfs=loud_db - 60, floor_dbfs=-60, detectors={}, samples=np.zeros(1)
+        stamp=Stamp(at_s=at_s), level_dbfs=loud_db - 60, floor_dbfs=-60, detectors={}, samples=samples
     )
 
 
@@ -61,19 +63,19 @@ def test_a_new_run_of_notify_gets_what_is_held_at_once_under_its_ticket():
     assert [frame.stamp.ticket for frame in outbox.due(0.1)] == [7]
 
 
-def test_of_the_sound_that_waits_the_sudden_goes_before_the_steady_and_the_loud_before_the_faint():
+def test_of_the_sound_that_waits_a_thud_in_full_view_goes_first_and_then_the_loud_before_the_faint():
     outbox = SoundOutbox("den")
-    sent = [frame for second in range(5) for frame in outbox.add(sound(second, 30), 0)]
-    for second, loud_db in enumerate([8, 8, 30, 8, 25], start=5):
-        assert outbox.add(sound(second, loud_db), 0) == []
-    assert [seqs(acknowledge(outbox, [frame], 1)) for frame in sent] == [[9], [7], [5], [6], [8]]
+    sent = [frame for second in range(5) for frame in outbox.add(sound(second), 0)]
+    for frame in sound(5, 8), sound(6, 30), sound(7, 10, thud_s=2.2), sound(8, 10, thud_s=1.2), sound(9, 8):
+        assert outbox.add(frame, 0) == []
+    assert [seqs(acknowledge(outbox, [frame], 1)) for frame in sent] == [[8], [6], [7], [5], [9]]
 
 
-def test_a_room_that_may_hold_a_cry_sends_more():
+def test_a_room_that_may_hold_a_cry_sends_more_and_its_neighbours_first():
     outbox = SoundOutbox("den")
-    sent = [frame for second in range(20) for frame in outbox.add(sound(second), 0)]
-    assert len(acknowledge(outbox, sent[:1], 1)) == 1
-    assert len(acknowledge(outbox, sent[1:2], 1, crying=True)) == 6
+    sent = [frame for second in range(20) for frame in outbox.add(sound(second, loud_db=second), 0)]
+    assert seqs(acknowledge(outbox, sent[:1], 1)) == [19]
+    assert seqs(acknowledge(outbox, sent[4:], 1, crying=[4])) == [5, 6, 7, 18, 17, 16, 15, 14, 13]
 
 
 def test_a_flood_is_held_in_bounded_memory_and_loses_its_faintest():

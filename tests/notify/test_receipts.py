@@ -32,7 +32,7 @@ def test_a_source_that_is_catching_up_is_acknowledged_without_the_usual_pause():
     for seq in range(9):
         receipts.admit(stamp(receipts, seq), 0, crying=seq == 2)
         acks += [(ack.ranges, ack.crying) for _, ack in receipts.acks(0)]
-    assert acks == [([(0, 1)], False), ([(1, 5)], True), ([(5, 9)], False)]
+    assert acks == [([(0, 1)], []), ([(1, 5)], [2]), ([(5, 9)], [])]
 
 
 def test_a_nodes_clock_is_placed_by_its_least_delayed_message():

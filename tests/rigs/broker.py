@@ -88,7 +88,7 @@ class Client:
         self._paho.loop_stop()
 
     def publish(self, topic, payload, *, retain=False):
-        self._paho.publish(
+        return self._paho.publish(
             topic, json.dumps(payload) if isinstance(payload, dict) else payload, retain=retain
         )
 

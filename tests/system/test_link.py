@@ -1,8 +1,8 @@
 """Context, physical buttons and speakers through a real Home Assistant's API; and the heartbeat."""
 
 import asyncio
-from types import SimpleNamespace
 from contextlib import closing
+from types import SimpleNamespace
 
 from aiohttp import web
 

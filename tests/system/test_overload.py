@@ -96,5 +96,5 @@ def test_memory_stays_flat_through_alarms_outages_and_restarts(tmp_path, fall, c
     print(f"{mb[0]:.0f} MB after warming up, {mb[-1]:.0f} at the end, {mb.max():.0f} at most")
     print(f"{(blocks[-1] - blocks[0]) / (3 * len(blocks) - 3):.0f} objects more for each incident")
     assert mb[-1] - mb[0] < 10
-    # Incidents stay in memory for two days. A round has 300 frames, so a leak of one object a frame shows.
-    assert blocks[-1] - blocks[0] < 250 * (len(blocks) - 1) + 1000
+    # Incidents stay for two days, and buffers fill at first. Over hours, a leak of one object a frame shows.
+    assert blocks[-1] - blocks[0] < 250 * (len(blocks) - 1) + 2500

@@ -4,18 +4,19 @@ Only a few frames of a source are on their way at a time. When the workers are s
 here, where the best can go first, and not in a queue at the broker, where none can overtake.
 """
 
+import heapq
 import math
 import secrets
 from abc import ABC, abstractmethod
-from collections import deque
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from homehark_capture.urgency import urgency_db
 from homehark_shared.messages.envelope import RESEND_FOR_S, Ack, Stamp
 from homehark_shared.messages.motion import MotionFrame
-from homehark_shared.messages.sound import FRAME_S, SoundFrame
+from homehark_shared.messages.sound import SoundFrame
 
 Frame = TypeVar("Frame", SoundFrame, MotionFrame)
 
@@ -23,6 +24,9 @@ SILENCE_S = 7.0
 """Notify may hold an acknowledgement for 3 s, and sends them every 3 s. After this long, none is coming."""
 OVERTAKEN_S = 5.0
 """A frame is lost once one sent this much later has got through: more than that hold, or a replica's lag."""
+WINDOW = 5
+"""Frames of a room that may be on their way: a few more than it makes between two acknowledgements."""
+CRY_REACH = 3
 CONTEXT_S = 7.0
 """An impact is judged on the 3 s before it and the 3 s after."""
 
@@ -30,9 +34,10 @@ CONTEXT_S = 7.0
 @dataclass
 class _Held(Generic[Frame]):
     frame: Frame
-    worth: float
     added_s: float
     sent_s: float = -math.inf
+    worth: float | None = None
+    """Worked out only if the frame has to compete."""
 
 
 class Outbox(ABC, Generic[Frame]):
@@ -65,10 +70,10 @@ class Outbox(ABC, Generic[Frame]):
 
     def add(self, frame: Frame, now_s: float) -> list[Frame]:
         """Hold a new frame, and return what is `due`."""
-        self._held[self._seq] = _Held(frame, self._worth(frame), now_s)
+        self._held[self._seq] = _Held(frame, now_s)
         self._seq += 1
         if len(self._held) > self.capacity:
-            self._drop([min(self._held, key=lambda seq: self._held[seq].worth)])
+            self._drop([min(self._held, key=self._worth)])
         return self.due(now_s)
 
     def due(self, now_s: float) -> list[Frame]:
@@ -81,8 +86,9 @@ class Outbox(ABC, Generic[Frame]):
         if self._before_test_s <= self._through_s:
             lost_s = max(lost_s, self._before_test_s)
         waiting = [seq for seq, held in self._held.items() if held.sent_s <= lost_s]
-        waiting.sort(key=lambda seq: -self._held[seq].worth)
-        return [self._send(seq, now_s) for seq in waiting[: max(0, self.window - len(on_the_way_s))]]
+        if len(waiting) > (room := self.window - len(on_the_way_s)):
+            waiting = heapq.nlargest(room, waiting, key=self._worth)
+        return [self._send(seq, now_s) for seq in waiting]
 
     def acknowledge(self, ack: Ack, now_s: float) -> list[Frame]:
         """Let go of what notify has stored, and return what is `due`."""
@@ -113,7 +119,7 @@ class Outbox(ABC, Generic[Frame]):
         return min(oldest_s, self._wanted_from_s)
 
     @abstractmethod
-    def _worth(self, frame: Frame) -> float:
+    def _worth(self, seq: int) -> float:
         """Of the frames that wait, that of the highest worth goes first; among equals, the oldest."""
 
     @abstractmethod
@@ -125,7 +131,7 @@ class Outbox(ABC, Generic[Frame]):
     def _test_the_way(self, now_s: float) -> list[Frame]:
         """Nothing gets through. Just one frame goes, as more would keep a slow worker slow for ever."""
         self._tested_s, self._before_test_s = now_s, self._sent_s
-        return [self._send(max(self._held, key=lambda seq: self._held[seq].worth), now_s)]
+        return [self._send(max(self._held, key=self._worth), now_s)]
 
     def _drop(self, seqs: list[int]) -> None:
         self.dropped += len(seqs)
@@ -141,26 +147,22 @@ class Outbox(ABC, Generic[Frame]):
 
 
 class SoundOutbox(Outbox[SoundFrame]):
-    """Loud and sudden sound goes first, as falls and cries begin so. Faint, steady sound is shed first."""
+    """The most urgent go first, after the neighbours of a possible cry, which takes a run of frames."""
 
-    USUAL_WINDOW = 5
-    CRYING_WINDOW = 10
-    """A cry is judged on frames in a row, so its room gets a double share."""
-    window = USUAL_WINDOW
+    window = WINDOW
     capacity = 240
 
-    def __init__(self, source: str) -> None:
-        super().__init__(source)
-        self._before: deque[tuple[float, float]] = deque([(-math.inf, 0.0)], maxlen=math.ceil(FRAME_S))
-
-    def _worth(self, frame: SoundFrame) -> float:
-        loud_db = frame.level_dbfs - frame.floor_dbfs
-        before_s, before_db = self._before[0]
-        self._before.append((frame.stamp.at_s, loud_db))
-        return loud_db + max(0, loud_db - before_db * (frame.stamp.at_s - before_s < 2 * FRAME_S))
+    def _worth(self, seq: int) -> float:
+        held = self._held[seq]
+        if held.worth is None:
+            held.worth = urgency_db(held.frame)
+        return held.worth
 
     def _acknowledged(self, ack: Ack, done: dict[int, _Held[SoundFrame]]) -> None:
-        self.window = self.CRYING_WINDOW if ack.crying else self.USUAL_WINDOW
+        self.window = 2 * WINDOW if ack.crying else WINDOW
+        for seq, held in self._held.items():
+            if any(abs(seq - crying) <= CRY_REACH for crying in ack.crying):
+                held.worth = math.inf
 
 
 class MotionOutbox(Outbox[MotionFrame]):
@@ -177,7 +179,7 @@ class MotionOutbox(Outbox[MotionFrame]):
         super().clear()
         self._context.clear()
 
-    def _worth(self, frame: MotionFrame) -> float:
+    def _worth(self, seq: int) -> float:
         return 0
 
     def _acknowledged(self, ack: Ack, done: dict[int, _Held[MotionFrame]]) -> None:

@@ -12,7 +12,7 @@ from homehark_shared.config import Config
 from homehark_shared.messages.envelope import MISSED_S
 
 NO_MOTION_S = 45.0
-SOUND_BEHIND = "overloaded, so faint and steady sound is analysed late or skipped"
+SOUND_BEHIND = "overloaded, so some sound is analysed late or skipped"
 MOTION_BEHIND = "overloaded, so motion is analysed late"
 
 

@@ -7,7 +7,7 @@ from homehark_notify.choices import Choices
 from homehark_notify.clock import Clock
 from homehark_notify.context import Context
 from homehark_notify.days import Days
-from homehark_notify.detect import DEFAULT_SENSITIVITY, Detection
+from homehark_notify.detect import Detection
 from homehark_notify.detect.sound import SoundDetector, threshold
 from homehark_notify.evidence import EvidenceCollector
 from homehark_notify.health import Health
@@ -99,8 +99,7 @@ class Household:
         stamp, now_s = scores.stamp, self.clock.now_s
         if stamp.source not in self._listeners:
             return
-        sensitivity = self.choices.of(stamp.source).sensitivity
-        crying = max(scores.scores.get("cry", [0])) >= threshold(sensitivity.get("cry", DEFAULT_SENSITIVITY))
+        crying = max(scores.scores.get("cry", [0])) >= threshold(sensitivity=100)
         shift_s = self.receipts.admit(stamp, now_s, 0 if scores.embeddings is None else HOLD_S, crying=crying)
         if shift_s is None:
             return
@@ -111,7 +110,7 @@ class Household:
         if above_floor_db >= HOUSEHOLD_SOUND_DB and not self.context.tv_playing(room, now_s):
             self._inactivity.sign_of_life()
         self.teaching.model_seen(scores.model)
-        for found in detector.push(scores, sensitivity):
+        for found in detector.push(scores, self.choices.of(room.id).sensitivity):
             if found.kind in room.listen_for:
                 muted = self.teaching.verdict(room.id, scores.model, found)
                 muted = muted or self.context.doubt(room, found, now_s)

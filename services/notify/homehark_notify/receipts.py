@@ -28,7 +28,7 @@ class _Boot:
     seen: set[int] = field(default_factory=set)
     acked_s: float = float("-inf")
     arrived: int = 0
-    crying: bool = False
+    crying: list[int] = field(default_factory=list)
     """These two count from the last acknowledgement."""
 
 
@@ -65,7 +65,8 @@ class Receipts:
         boot = self._boots[stamp.source, stamp.boot]
         boot.through_s = max(boot.through_s, stamp.sent_s)
         boot.arrived += 1
-        boot.crying |= crying
+        if crying:
+            boot.crying.append(stamp.seq)
         self._owed.setdefault((stamp.source, stamp.boot), {}).setdefault(stamp.seq, now_s + hold_s)
         if stamp.seq < boot.oldest or stamp.seq in boot.seen:
             return None
@@ -88,7 +89,7 @@ class Receipts:
                 low = ranges.pop()[0] if ranges and ranges[-1][1] == seq else seq
                 ranges.append((low, seq + 1))
             acks.append((source, Ack(boot=boot_id, ranges=ranges, sent_s=boot.through_s, crying=boot.crying)))
-            boot.acked_s, boot.arrived, boot.crying = now_s, 0, False
+            boot.acked_s, boot.arrived, boot.crying = now_s, 0, []
             if not owed:
                 del self._owed[source, boot_id]
         return acks

@@ -50,8 +50,8 @@ class Ack(Message):
     """Half-open ranges of `seq`."""
     sent_s: float
     """Of the latest frame to get through. One sent before it that stays unacknowledged was lost."""
-    crying: bool = False
-    """Whether a frame that got through since the last acknowledgement may hold a cry."""
+    crying: list[int] = []
+    """Which of the frames that got through since the last acknowledgement may hold a cry."""
     wanted_from_s: float = -math.inf
     """Where the earliest clip starts that notify has yet to fetch; infinite if there is none."""
 
