@@ -7,7 +7,6 @@ import argparse
 import sys
 import tempfile
 import time
-import wave
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +15,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import features, usage
-from benchmarks.home import CODECS, PAUSES_S, everyday_sound, running_home
-from homehark_shared.messages.sound import RATE_HZ
-from homehark_training.sound.rooms import to_pcm
+from benchmarks.home import CODECS, PAUSES_S, running_home, write_busy_wav
 from homehark_training.sound.yamnet import Yamnet
 from tests.rigs.mesh import HOMEHARK
 from tests.rigs.processes import Process, program
-from tests.rigs.rooms import TONE_DBFS
 
 PEER = Path(__file__).with_name("peer.py")
 WARM_UP_S = 15
@@ -69,12 +65,8 @@ def side_by_side(rooms: int, codec: str, options: argparse.Namespace) -> Iterato
 
 def long_file(options: argparse.Namespace) -> tuple[float, float]:
     """CPU ms for each second of a busy file: all of `homehark analyze`, and YAMNet's inference alone."""
-    sound = everyday_sound(options.corpus, "busy", FILE_S, seed=0)
-    sound += np.random.default_rng(0).normal(0, 10 ** (TONE_DBFS / 20), len(sound))
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        with wave.open(file.name, "wb") as wav:
-            wav.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
-            wav.writeframes(to_pcm(sound).tobytes())
+        sound = write_busy_wav(Path(file.name), options.corpus, FILE_S)
         our_s = usage.run(HOMEHARK, "analyze", "--json", file.name).cpu_s
     yamnet, samples, before_s = Yamnet(options.yamnet), sound.astype(np.float32), time.process_time()
     yamnet.scores(samples)

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from homehark_notify.storage.clips import as_wav
 from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound.dataset import Clip, find_clips
-from homehark_training.sound.rooms import at_level
+from homehark_training.sound.rooms import at_level, to_pcm
 from tests.rigs.broker import Mosquitto
 from tests.rigs.cameras import Camera, RtspServer
 from tests.rigs.mesh import Mesh
+from tests.rigs.rooms import TONE_DBFS
 
 PAUSES_S = {"quiet": 55.0, "busy": 1.0}
 """Between two everyday sounds of up to 5 s, in each room."""
@@ -29,6 +31,14 @@ def everyday_sound(corpus: Path, bustle: str, length_s: float, seed: int) -> Flo
         sound = clips[random.integers(len(clips))].read()[: 5 * RATE_HZ]
         parts += [at_level(sound, random.uniform(-40, -18)), np.zeros(int(pause_s * RATE_HZ))]
     return np.concatenate(parts)[: int(length_s * RATE_HZ)]
+
+
+def write_busy_wav(path: Path, corpus: Path, length_s: float) -> Floats:
+    """Returns what it wrote: a busy room as its camera would hear it."""
+    sound = everyday_sound(corpus, "busy", length_s, seed=0)
+    sound += np.random.default_rng(0).normal(0, 10 ** (TONE_DBFS / 20), len(sound))
+    path.write_bytes(as_wav(to_pcm(sound).tobytes()))
+    return sound
 
 
 @cache

@@ -91,7 +91,7 @@ def test_a_terminal_gets_a_progress_bar_while_results_stay_in_their_pipe(cry):
 def test_a_long_recording_takes_the_memory_of_a_short_one(tmp_path):
     minute = pcm(np.concatenate([tone(3), np.random.default_rng(0).normal(0, 0.001, 57 * 16_000)]))
     peaks = []
-    for minutes in (1, 2, 12):
+    for minutes in (1, 15, 45):
         (tmp_path / "a.wav").write_bytes(wav(np.tile(minute, minutes)))
         tracemalloc.start()
         assert analyze(tmp_path / "a.wav").exit_code == 0

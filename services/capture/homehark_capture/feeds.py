@@ -55,7 +55,13 @@ class Feed(ABC):
     async def run(self) -> None:
         self._bus.on(self._bus.topics.settings(self._id), Settings, self._on_settings)
         self._bus.on(self._bus.topics.control(self._id), Ack | ClipRequest | Drill, self._on_control)
-        await together(self._obey_switch(), self._keep_time())
+        await self._obey_switch()
+
+    def tick(self, now_s: float) -> None:
+        """Call it once a second."""
+        self._publish(self._outbox.due(now_s))
+        if now_s - self._probed_s >= PROBE_EVERY_S - 1:
+            self._probe()
 
     @abstractmethod
     async def _listen(self) -> None: ...
@@ -95,14 +101,6 @@ class Feed(ABC):
                 log.exception("%s: capture failed, and starts again", self._name)
             self._reset()
             await asyncio.sleep(1)
-
-    async def _keep_time(self) -> None:
-        while True:
-            await asyncio.sleep(1 - time.monotonic() % 1)  # On a beat, with every other feed.
-            now_s = time.monotonic()
-            self._publish(self._outbox.due(now_s))
-            if now_s - self._probed_s >= PROBE_EVERY_S - 1:
-                self._probe()
 
     def _on_settings(self, settings: Settings) -> None:
         if self._settings and settings.serial < self._settings.serial:

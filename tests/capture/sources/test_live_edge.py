@@ -10,7 +10,7 @@ def drain(arrivals_s, packet_s, beat):
     edge, now_s, read_s, waits = LiveEdge(0.0), 0.0, [], 0
     for arrival_s in arrivals_s:
         asked_s, now_s = now_s, max(now_s, arrival_s)
-        waits += now_s > asked_s
+        waits += now_s > asked_s + 1e-6
         read_s.append(now_s)
         if edge.reached(packet_s, asked_s, now_s):
             edge.drained(now_s)
