@@ -63,10 +63,11 @@ def told(home):
 
 
 def assert_same_incidents(home, calm):
+    """A fall shows in two frames, a second apart, and takes its time from the one that comes first."""
     assert told(home) == told(calm)
     for found, expected in zip(home.incidents(), calm.incidents(), strict=True):
-        assert found.start_s - EPOCH_S == pytest.approx(expected.start_s - EPOCH_S, abs=0.6)
-        assert abs(found.started_at - expected.started_at).total_seconds() <= 1
+        assert found.start_s - EPOCH_S == pytest.approx(expected.start_s - EPOCH_S, abs=1.1)
+        assert abs(found.started_at - expected.started_at).total_seconds() <= 2
         assert found.crying_s == pytest.approx(expected.crying_s, abs=1)
         assert found.stage != "muted"
         assert len(found.clips) == len(expected.clips) == 1
