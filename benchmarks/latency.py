@@ -31,8 +31,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
     topics = ["homehark/mesh/scores/#", "homehark/mesh/probes/scores/#", "homehark/out/room/+/state"]
-    with running_home(options.rooms, "AAC") as home:
-        home.play(options.corpus, "busy", WARM_UP_S + options.seconds)
+    with running_home(options.corpus, options.rooms, "busy", "AAC") as home:
         time.sleep(WARM_UP_S)
         with home.broker.client(*topics) as client:
             for drill in range(int(options.seconds / DRILL_EVERY_S)):

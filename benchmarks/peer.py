@@ -1,7 +1,7 @@
 """`peer.py MODEL URL...`: the shape of Frigate's audio path, to measure against.
 
 One process; per room an ffmpeg child, a thread and a YAMNet interpreter; Frigate's default gate.
-Frigate's video, MQTT and database are left out, which favours it. Prints a line per window.
+Frigate's video, MQTT and database are left out, which favours it. Prints a line per scored window.
 """
 
 import subprocess
@@ -25,10 +25,11 @@ def listen(model: str, url: str) -> None:
         ["ffmpeg", "-v", "error", "-threads", "1", *source, *pcm], stdout=subprocess.PIPE
     )
     assert ffmpeg.stdout
+    ffmpeg.stdout.read(2 * WINDOW)
+    print("listening", flush=True)
     while len(chunk := ffmpeg.stdout.read(2 * WINDOW)) == 2 * WINDOW:
         samples = np.frombuffer(chunk, np.int16).astype(np.float32)
         if np.sqrt(np.mean(samples**2)) < MIN_VOLUME:
-            print("skipped", flush=True)
             continue
         yamnet.set_tensor(waveform, samples / 32768)
         yamnet.invoke()

@@ -1,10 +1,9 @@
-"""What each source costs, how soon it recovers, and the memory that `analyze` takes.
+"""How soon each source recovers, and the memory that `analyze` takes.
 
-python -m benchmarks.sources cpu | recovery | memory CRY_FILE
+python -m benchmarks.sources recovery | memory CRY_FILE
 """
 
 import asyncio
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,66 +13,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from homehark_capture.files.sound import read_sound
 from homehark_shared.messages.sound import RATE_HZ
 from tests.rigs import motion_apps
-from tests.rigs.broker import Mosquitto
 from tests.rigs.cameras import RtspServer
-from tests.rigs.devices import Cable, Esphome, Phone, Sender, WyomingMicrophone, listening, pcm, wav
-from tests.rigs.mesh import HOMEHARK, Mesh
-from tests.rigs.processes import free_port
+from tests.rigs.devices import Cable, Phone, WyomingMicrophone, listening, pcm
+from tests.rigs.mesh import HOMEHARK
 
-ROOMS = 8
-MEASURE_S = 20
 OUTAGES_S = (2, 6, 9, 13, 17, 22, 28, 35)
-
-
-def cpu(folder):
-    """The whole capture process, gate and probes included, with quiet rooms of one kind."""
-    with Mosquitto(folder) as broker, broker.client() as client, RtspServer(folder) as rtsp:
-        port = free_port()
-
-        def camera(codec, video=False):
-            return lambda n: (
-                device := rtsp.camera(f"{codec}{video}{n}", codec=codec, video=video),
-                device.url,
-            )
-
-        def publisher(topic, source, encode, block_s):
-            return lambda n: (Sender(lambda block: client.publish(topic % n, encode(block)), block_s), source)
-
-        kinds = {
-            "RTSP, AAC": camera("aac"),
-            "RTSP, AAC with video": camera("aac", video=True),
-            "RTSP, G.711": camera("pcm_mulaw"),
-            "RTSP, Opus": camera("libopus"),
-            "Wyoming": lambda n: (device := WyomingMicrophone(), device.source),
-            "UDP": lambda n: (device := Esphome(port, address=f"127.0.0.{n + 1}"), device.source),
-            "MQTT, 10 messages a second": publisher("homehark/in/r%d/sound", "mqtt", np.ndarray.tobytes, 0.1),
-            "Hermes": publisher("hermes/audioServer/r%d/audioFrame", "hermes", wav, 0.016),
-        }
-        for kind, make in kinds.items():
-            with ExitStack() as stack:
-                rooms = []
-                for n in range(ROOMS):
-                    device, source = make(n)
-                    stack.enter_context(device)
-                    rooms.append({"name": f"r{n}", "source": source})
-                mesh = Mesh(Path(tempfile.mkdtemp(dir=folder)), {"mqtt": broker.settings(), "rooms": rooms})
-                mesh.key = "0" * 64
-                stack.callback(lambda mesh=mesh: [process.kill() for process in mesh.processes.values()])
-                mesh.start("notify", "capture")["capture"].wait_for_output("receiving sound", ROOMS)
-                time.sleep(5)
-                capture = psutil.Process(mesh["capture"].pid)
-                before_s = sum(capture.cpu_times()[:2])
-                time.sleep(MEASURE_S)
-                cpu_ms = (sum(capture.cpu_times()[:2]) - before_s) * 1000 / ROOMS / MEASURE_S
-                megabytes = capture.memory_info().rss / 1e6
-                print(
-                    f"| {kind} | {cpu_ms:.2f} | {megabytes:.0f} | load {os.getloadavg()[0]:.1f} |", flush=True
-                )
 
 
 async def recovery(folder):
@@ -111,7 +59,7 @@ async def recovery(folder):
             async with listening(rooms) as heard:
                 took_s = await asyncio.gather(*(outage(heard[name], *faults[name]) for name in rooms))
             reboots_s, hangs_s = np.reshape(took_s, (2, -1)).max(axis=1)
-            print(f"| {kind} | {reboots_s:.1f} | {hangs_s:.1f} | load {os.getloadavg()[0]:.1f} |", flush=True)
+            print(f"| {kind} | {reboots_s:.1f} | {hangs_s:.1f} |", flush=True)
             stack.close()
 
 
@@ -140,8 +88,6 @@ def memory(folder, cry_file):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        job = {"cpu": cpu, "recovery": recovery, "memory": memory}[sys.argv[1]](
-            Path(temporary), *sys.argv[2:]
-        )
+        job = {"recovery": recovery, "memory": memory}[sys.argv[1]](Path(temporary), *sys.argv[2:])
         if asyncio.iscoroutine(job):
             asyncio.run(job)

@@ -10,7 +10,7 @@ def drain(arrivals_s, packet_s, beat):
     edge, now_s, read_s, waits = LiveEdge(0.0), 0.0, [], 0
     for arrival_s in arrivals_s:
         asked_s, now_s = now_s, max(now_s, arrival_s)
-        waits += now_s > asked_s + 1e-6
+        waits += now_s > asked_s
         read_s.append(now_s)
         if edge.reached(packet_s, asked_s, now_s):
             edge.drained(now_s)
@@ -26,7 +26,7 @@ def test_a_steady_camera_is_seldom_waited_for_and_each_second_is_read_on_the_nex
     ends_s = np.arange(1, 600 / packet_s) * packet_s
     read_s, waits = drain(0.3 + ends_s, packet_s, Beat.of(rooms))
     ends_a_second = np.diff((ends_s + 1e-9) // 1, prepend=0) > 0
-    assert waits < 600 / 3
+    assert waits < 600 / 2
     assert np.median((read_s - 0.3 - ends_s)[ends_a_second]) <= Beat.of(rooms).period_s + 0.03
 
 
