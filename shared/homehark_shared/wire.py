@@ -7,7 +7,7 @@ scoring it. It still connects, subscribes and keeps the connection alive.
 import asyncio
 from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import aiomqtt
 from paho.mqtt.client import MQTTMessage, MQTTMessageInfo
@@ -28,7 +28,7 @@ class Received(NamedTuple):
 class Wire:
     def __init__(self, client: aiomqtt.Client, hear: Callable[[Received], None]) -> None:
         self._client, self._hear = client, hear
-        self._paho: Any = client._client
+        self._paho = cast(Any, client._client)
         self._loop = asyncio.get_running_loop()
         self._unsent: deque[MQTTMessageInfo] = deque()
         self._arrived: list[MQTTMessage] = []
