@@ -68,7 +68,7 @@ def wearers(size: int) -> tuple[dict, Devices]:
 def send(client: Client, devices: Devices, seconds: float) -> float:
     """Returns how far the devices fell behind real time, which would make the load look light."""
     start_s, lag_s = time.monotonic(), 0.0
-    for number in range(round(seconds / BATCH_S)):
+    for number in range(round(seconds / BATCH_S) + 1):
         due_s = start_s + number * BATCH_S
         time.sleep(max(0, due_s - time.monotonic()))
         for sent in [client.publish(topic, payload) for topic, payload in devices(number)][-1:]:
