@@ -74,11 +74,11 @@ def test_a_clip_holds_the_very_samples_of_a_frame_until_it_is_acknowledged():
     den = Den()
     den.listen(80)
     assert den.holds_the_bang()
-    assert den.clip(den.frames[0].stamp.at_s - CLIP_REACH_S)[:100].any()
+    assert den.clip(den.frames[1].stamp.at_s - CLIP_REACH_S)[:100].any()
     den.acknowledge(wanted_from_s=np.inf)
     den.listen(1)
     assert not den.clip(den.frames[0].stamp.at_s).any()
-    assert not den.clip(60).any()
+    assert not den.clip(57).any()
 
 
 def test_sound_that_notify_wants_is_kept_for_two_minutes_and_no_longer():

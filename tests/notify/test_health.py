@@ -164,7 +164,7 @@ def test_by_default_context_holds_back_an_unsure_cry_but_no_fall(make_home, enti
     home.entities = entities
     home.wait(11)
     for _ in range(8):
-        home.hear("den", cry=0.6)
+        home.hear("den", cry=0.25)
         home.wait(1)
     home.hear("den", fall=0.6)
     home.wait(3)

@@ -10,12 +10,12 @@ from homehark_shared.messages.envelope import Stamp
 from homehark_shared.messages.sound import SoundScores
 
 
-def frame(at_s, boot=0, **scores):
+def frame(at_s, boot=0, method="network", **scores):
     return SoundScores(
         stamp=Stamp(at_s=at_s, boot=boot),
         level_dbfs=-20,
         floor_dbfs=-60,
-        detectors=dict.fromkeys(scores, "network"),
+        detectors=dict.fromkeys(scores, method),
         scores=scores,
         model="",
         embeddings=np.eye(2),
@@ -34,9 +34,19 @@ def test_one_window_is_enough_for_a_fall():
     assert fall.embedding.tolist() == [0, 1]
 
 
-def test_a_cry_needs_four_frames_in_a_row():
-    assert detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 2, 4, 5)]) == []
-    [cry] = detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 2, 3)])
+def test_a_plain_cry_needs_three_frames_in_a_row():
+    assert detect([frame(at_s, cry=[0.9, 0.9]) for at_s in (0, 1, 3, 4)]) == []
+    assert len(detect([frame(at_s, cry=[0.9, 0.9]) for at_s in range(3)])) == 1
+
+
+def test_a_doubtful_cry_needs_seven():
+    assert detect([frame(at_s, cry=[0.3, 0.3]) for at_s in range(6)]) == []
+    assert len(detect([frame(at_s, cry=[0.3, 0.3]) for at_s in range(7)])) == 1
+
+
+def test_a_papers_detector_needs_four():
+    frames = [frame(at_s, method="infant_cry", cry=[0.9, 0.9]) for at_s in range(4)]
+    [cry] = detect(frames)
     assert cry.confidence == pytest.approx(0.9)
 
 
@@ -53,7 +63,7 @@ def test_a_resent_frame_counts_once():
 
 
 def test_sensitivity_is_set_for_each_kind():
-    frames = [frame(at_s, fall=[0.3, 0.3], cry=[0.3, 0.3]) for at_s in range(4)]
+    frames = [frame(at_s, fall=[0.3, 0.3], cry=[0.6, 0.6]) for at_s in range(4)]
     assert detect(frames) == []
     assert {found.kind for found in detect(frames, cry=90)} == {"cry"}
     assert (threshold(50), threshold(100), threshold(500)) == (0.5, MATTERS, MATTERS)
@@ -69,7 +79,7 @@ def test_detections_do_not_depend_on_the_order_of_arrival(scores, random):
 def test_a_frame_90_s_late_completes_its_run_and_a_far_later_one_is_forgotten():
     def late_by(count):
         between = [frame(at_s + 10, cry=[0, 0]) for at_s in range(count)]
-        return detect([*(frame(at_s, cry=[1, 1]) for at_s in (0, 2, 3)), *between, frame(1, cry=[1, 1])])
+        return detect([*(frame(at_s, cry=[1, 1]) for at_s in (0, 2)), *between, frame(1, cry=[1, 1])])
 
     assert len(late_by(90)) == 1
     assert late_by(KEPT_FRAMES) == []

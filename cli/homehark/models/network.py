@@ -23,9 +23,7 @@ def train(
         Path | None,
         typer.Option(help="YAMNet's TFLite file. With it, the whole network is trained anew (needs torch)."),
     ] = None,
-    steps: Annotated[
-        int, typer.Option(min=1, help="Steps for each fold's network; the last takes twice as many.")
-    ] = 3200,
+    steps: Annotated[int, typer.Option(min=1, help="With --teacher: steps for each network.")] = 6000,
     seed: Seed = 0,
 ) -> None:
     """Fit the default fall and cry detector to your own clips."""

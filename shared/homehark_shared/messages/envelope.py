@@ -14,7 +14,7 @@ MISSED_S = 2.5 * PROBE_EVERY_S
 RESEND_FOR_S = 90.0
 MEMORY_S = 120.0
 """The most signal that capture keeps, in memory only, for evidence clips."""
-CLIP_REACH_S = 6.0
+CLIP_REACH_S = 9.0
 """A room's clip starts at most this long before the frame that completes its detection."""
 
 

@@ -118,9 +118,9 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     if path.stat().st_size > MAX_MANIFEST_MB << 20:
         raise HomeharkError(f"{path}: a manifest may hold {MAX_MANIFEST_MB} MB")
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
+        lines = path.read_text("utf-8-sig").splitlines(keepends=True)
         for above, line in enumerate(lines):
-            if {"path", "label"} <= {name.strip("\"' ") for name in re.split(r"[,;\t|]", line.lower())}:
+            if {"path", "label"} <= {name.strip("\"' \n") for name in re.split(r"[,;\t|]", line.lower())}:
                 reader = csv.reader(
                     lines[above:], delimiter=max(",;\t|", key=line.count), skipinitialspace=True
                 )

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from homehark_capture.gate import FRAME, STEP, Gate, Opened
+from homehark_capture.gate import STEP, Gate, Opened
 from homehark_classify.sound import SoundClassifier
 from homehark_features.sound import SoundFeatures, describe_question
 from homehark_notify.detect import CRY_QUIET_S, Detection
 from homehark_notify.detect.sound import CRY_FRAMES, SoundDetector
 from homehark_shared.arrays import Pcm
 from homehark_shared.messages.envelope import Kind, Stamp
-from homehark_shared.messages.sound import RATE_HZ, Method, Question, SoundFrame, SoundScores
+from homehark_shared.messages.sound import FRAME_S, RATE_HZ, Method, Question, SoundFrame, SoundScores
 from homehark_training.events import Event
 
 APART_S: dict[Kind, float] = {"fall": 5.0, "cry": CRY_QUIET_S}
@@ -85,18 +85,23 @@ class SoundPipeline:
 
         detector = SoundDetector()
         episodes: dict[Kind, _Episode] = {}
-        latest: deque[Pcm] = deque(maxlen=CRY_FRAMES + 1)
+        latest: deque[SoundFrame] = deque(maxlen=CRY_FRAMES + 1)
         for frame, scores in self._scored(counted()):
             for kind in [
                 kind for kind, it in episodes.items() if frame.stamp.at_s - it.end_s > APART_S[kind]
             ]:
                 yield self._event(episodes.pop(kind), heard_s)
-            latest.append(frame.samples[FRAME - STEP :])
+            latest.append(frame)
             if (cry := episodes.get("cry")) and len(cry.sound) < REASON_S:
-                cry.sound.append(latest[-1])
+                cry.sound.append(frame.samples[-STEP:])
             for found in detector.push(scores, self._sensitivity):
-                begun = _Episode(found.kind, found.start_s, found.end_s, found.confidence, list(latest))
-                episodes.setdefault(found.kind, begun).add(found)
+                if found.kind in episodes:
+                    episodes[found.kind].add(found)
+                else:
+                    sound = [it.samples[-STEP:] for it in latest if it.stamp.at_s + FRAME_S > found.start_s]
+                    episodes[found.kind] = _Episode(
+                        found.kind, found.start_s, found.end_s, found.confidence, sound
+                    )
         for episode in sorted(episodes.values(), key=lambda episode: episode.start_s):
             yield self._event(episode, heard_s)
 

@@ -1,8 +1,6 @@
 """One self-contained HTML page: figures, confusion, misses against false alarms, and errors to listen to."""
 
 import base64
-import io
-import wave
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +8,12 @@ from pathlib import Path
 
 import jinja2
 
+from homehark_notify.detect.sound import threshold
+from homehark_notify.storage.clips import as_wav
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import RATE_HZ
+from homehark_shared.private import write_private
 from homehark_training.sound.dataset import Clip
 from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Trial, false_per_hour, figures
 from homehark_training.sound.rooms import at_level, to_pcm
@@ -20,7 +21,7 @@ from homehark_training.sound.scenes import EVERYDAY
 
 WORST = 6
 EXCERPT_S = 7
-THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+SENSITIVITIES = (100, 87.5, 75, 62.5, 50, 37.5, 25, 12.5, 0)
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,7 @@ class Mistake:
         start = max(0, int(self.from_s * RATE_HZ))
         whole = self.clip.read()
         excerpt = whole[min(start, len(whole) - 1) :][: EXCERPT_S * RATE_HZ]
-        buffer = io.BytesIO()
-        with wave.open(buffer, "wb") as out:
-            out.setparams((1, 2, RATE_HZ, 0, "NONE", ""))
-            out.writeframes(to_pcm(at_level(excerpt, -24)).tobytes())
-        return base64.b64encode(buffer.getvalue()).decode()
+        return base64.b64encode(as_wav(to_pcm(at_level(excerpt, -24)).tobytes())).decode()
 
 
 def write_report(
@@ -58,8 +55,7 @@ def write_report(
         mistakes=[mistake for kind in kinds for mistake in (*_misses(plain, kind), *_false(plain, kind))],
     )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, "utf-8")
+        write_private(path, page.encode(), overwrite=True)
     except OSError as error:
         raise HomeharkError(f"{path}: {error.strerror}") from error
 
@@ -80,11 +76,11 @@ def _curve(trials: Sequence[Trial], kind: Kind) -> list[tuple[float, float, floa
     events = [trial for trial in trials if trial.kind == kind]
     return [
         (
-            (0.9 - threshold) * 125,
-            false_per_hour(trials, kind, threshold),
-            100 * sum(not trial.over(kind, threshold) for trial in events) / len(events),
+            sensitivity,
+            false_per_hour(trials, kind, threshold(sensitivity)),
+            100 * sum(not trial.over(kind, threshold(sensitivity)) for trial in events) / len(events),
         )
-        for threshold in THRESHOLDS
+        for sensitivity in SENSITIVITIES
         if events
     ]
 

@@ -14,7 +14,7 @@ from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
 
 KINDS: tuple[Kind, Kind] = ("fall", "cry")
-STRANGE_ENOUGH = {"fall": 1.5, "cry": 0.85}
+STRANGE_ENOUGH = {"fall": 1.5, "cry": 0.7}
 """A false alarm's least squared distance from the real ones' mean, as a multiple of their own median."""
 CLEARANCE = 0.01
 """A template stops this part of the way from the nearest real one to the false alarm."""

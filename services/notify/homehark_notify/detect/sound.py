@@ -1,15 +1,16 @@
 """Sound scores to falls and cries. What is found does not depend on the order in which frames arrive."""
 
 import math
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterator, Mapping, Sequence
 
 from homehark_notify.detect import DEFAULT_SENSITIVITY, Detection
 from homehark_shared.messages.envelope import RESEND_FOR_S, Kind
 from homehark_shared.messages.sound import FRAME_EVERY_S, WINDOW_S, WINDOW_STARTS_S, SoundScores
 
-CRY_FRAMES = 4
-"""A cry is judged on this many frames in a row, a fall on one."""
+CRY_RUNS = {3: -1.5, 7: 1.5}
+"""Frames in a row, and what their mean log-odds gain: a plain cry is told soon, a doubtful one later."""
+PAPER_CRY_RUNS = {4: 0.0}
+CRY_FRAMES = max(CRY_RUNS)
 IMPACT_S = 0.8
 """Where a fall's impact lies in the window that shows it best."""
 KEPT_FRAMES = 2 * int(RESEND_FOR_S / FRAME_EVERY_S)
@@ -40,29 +41,31 @@ class SoundDetector:
         if "fall" in least and (confidence := max(scores.scores["fall"])) >= least["fall"]:
             found.append(_detection("fall", [scores], confidence))
         if "cry" in least:
-            for run in self._runs_with(scores):
-                confidence = _pooled([score for frame in run for score in frame.scores["cry"]])
-                if confidence >= least["cry"]:
+            for run, log_odds in self._runs_with(scores):
+                if (confidence := 1 / (1 + math.exp(-log_odds))) >= least["cry"]:
                     found.append(_detection("cry", run, confidence))
         return found
 
-    def _runs_with(self, scores: SoundScores) -> list[list[SoundScores]]:
-        """The unbroken runs of frames that this one completes."""
+    def _runs_with(self, scores: SoundScores) -> Iterator[tuple[list[SoundScores], float]]:
+        """The unbroken runs of frames that this one completes, each with its log-odds of being a cry."""
+        own_boot, own_s = scores.stamp.boot, scores.stamp.at_s
         reach_s = (CRY_FRAMES - 1) * FRAME_EVERY_S + JITTER_S
         near = {
-            round((at_s - scores.stamp.at_s) / FRAME_EVERY_S): frame
+            round((at_s - own_s) / FRAME_EVERY_S): frame
             for (boot, at_s), frame in self._recent.items()
-            if abs(at_s - scores.stamp.at_s) < reach_s and boot == scores.stamp.boot and "cry" in frame.scores
+            if -reach_s < at_s - own_s < reach_s and boot == own_boot and "cry" in frame.scores
         }
-        runs = [range(first, first + CRY_FRAMES) for first in range(1 - CRY_FRAMES, 1)]
-        return [[near[place] for place in run] for run in runs if all(place in near for place in run)]
+        log_odds = {place: _log_odds(frame.scores["cry"]) for place, frame in near.items()}
+        for length, gain in (CRY_RUNS if scores.detectors["cry"] == "network" else PAPER_CRY_RUNS).items():
+            for run in (range(first, first + length) for first in range(1 - length, 1)):
+                if run[-1] in near and all(place in near for place in run):
+                    yield [near[place] for place in run], sum(map(log_odds.__getitem__, run)) / length + gain
 
 
-def _pooled(scores: Sequence[float]) -> float:
-    """The score at the mean of the log-odds, none of which may count for more than `SURE`."""
-    tempered = (min(max(score, 1 - SURE), SURE) for score in scores)
-    log_odds = fmean(math.log(score / (1 - score)) for score in tempered)
-    return 1 / (1 + math.exp(-log_odds))
+def _log_odds(scores: Sequence[float]) -> float:
+    """The mean over a frame's windows, none of which may count for more than `SURE`."""
+    tempered = [min(max(score, 1 - SURE), SURE) for score in scores]
+    return sum(math.log(score / (1 - score)) for score in tempered) / len(tempered)
 
 
 def _detection(kind: Kind, frames: Sequence[SoundScores], confidence: float) -> Detection:

@@ -3,30 +3,69 @@
 import torch
 from torch import Tensor, nn
 
-from homehark_features.sound.network import BANDS, STEP_DB
+from homehark_features.sound.network import STEP_DB
 from homehark_shared.arrays import Floats
-from homehark_training.sound.yamnet import CLASSES
+from homehark_training.sound.yamnet import EMBEDDING
 
 RANGE_DB = 70.0
 MOMENTS = 20
 """A frame's length after the strides; a window is 16 of them."""
 GAPS = (1, 2, 3)
-BASS_BANDS = 16
-
-
-def _convolution(inputs: int, outputs: int, size: int, stride: tuple[int, int]) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+MOST_VETO = 0.5
+"""How far, in log-odds, the tower that knows only clear falls may lower the others' mean."""
 
 
 def _dense(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU())
 
 
-def _views(mel: Tensor) -> list[Tensor]:
-    """Neither view depends on gain, and the second not on the microphone's colour either."""
+def _views(mel: Tensor) -> Tensor:
+    """(frames, 2, steps, bands). Neither view depends on gain, nor the second on the microphone's colour."""
     decibels = (mel - mel.amax((1, 2), keepdim=True)).mul(STEP_DB).clamp(min=-RANGE_DB)
-    return [decibels / 15 + 2, (decibels - decibels.mean(1, keepdim=True)) / 8]
+    views = torch.stack([decibels / 15 + 2, (decibels - decibels.mean(1, keepdim=True)) / 8], 3)
+    return views.permute(0, 3, 1, 2)
+
+
+def _patches(width: int, bands: int) -> nn.Module:
+    """From the views to a cell for every 4 steps and this many bands."""
+    convolution = nn.Conv2d(2, width, 6, (4, bands), (2, 3 - bands // 2), bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+
+
+def _halving(inputs: int, outputs: int, size: tuple[int, int]) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, size, 2, (size[0] // 2, size[1] // 2), bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class _Merge(nn.Module):  # type: ignore[misc]
+    """Joins neighbouring cells: a strided convolution, which a CPU trains faster as a matrix product."""
+
+    def __init__(self, inputs: int, outputs: int, steps: int, bands: int) -> None:
+        super().__init__()
+        self.joint = nn.Linear(steps * bands * inputs, outputs, bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+        self.cell = steps, bands
+
+    def forward(self, cells: Tensor) -> Tensor:
+        (steps, bands), (width, all_steps, all_bands) = self.cell, map(int, cells.shape[1:])
+        if self.training:
+            rows = cells.permute(0, 2, 3, 1).reshape(
+                -1, all_steps // steps, steps, all_bands // bands, bands * width
+            )
+            joined = self.joint(rows.transpose(2, 3).flatten(3)).permute(0, 3, 1, 2)
+        else:
+            kernel = self.joint.weight.view(-1, steps, bands, width).permute(0, 3, 1, 2)
+            joined = nn.functional.conv2d(cells, kernel, stride=self.cell)
+        return self.norm(joined).relu_()
+
+
+class _Residual(nn.Module):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.change = nn.Sequential(nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width))
+
+    def forward(self, cells: Tensor) -> Tensor:
+        return self.change(cells).add_(cells).relu_()
 
 
 class _OverTime(nn.Module):  # type: ignore[misc]
@@ -50,62 +89,51 @@ class _OverTime(nn.Module):  # type: ignore[misc]
         return self.embed(pooled.flatten(0, 1)).view(-1, 2, self.size)
 
 
-class Wide(nn.Module):  # type: ignore[misc]
-    """Convolutions over the whole spectrogram. It also learns to tell what YAMNet hears."""
+class Tower(nn.Module):  # type: ignore[misc]
+    """Views to an embedding per window. Its head answers for a fall, a cry, then as the teacher."""
 
-    def __init__(self) -> None:
+    def __init__(self, spectral: list[nn.Module], moment: int, width: int, size: int, answers: int) -> None:
         super().__init__()
-        self.spectral = nn.Sequential(
-            _convolution(3, 16, 5, (2, 2)),
-            _convolution(16, 32, 3, (2, 1)),
-            _convolution(32, 48, 3, (1, 2)),
-            _convolution(48, 64, 3, (2, 2)),
-        )
-        self.across_bands = _dense(64 * BANDS // 8, 128)
-        self.over_time = _OverTime(128, 128)
-        self.head = nn.Linear(128, 2 + CLASSES)
-        nn.init.constant_(self.head.bias, -5)
+        self.spectral = nn.Sequential(*spectral).to(memory_format=torch.channels_last)
+        self.across_bands = _dense(moment, width)
+        self.over_time = _OverTime(width, size)
+        self.head = nn.Linear(size, answers)
         nn.init.constant_(self.head.bias[:2], -2)
 
-    def forward(self, mel: Tensor) -> Tensor:
-        height = torch.linspace(-1, 1, BANDS).expand_as(mel)
-        hidden = self.spectral(torch.stack([*_views(mel), height], 1))
-        return self.over_time(self.across_bands(hidden.permute(0, 2, 3, 1).flatten(2).flatten(0, 1)))
-
-
-class Thud(nn.Module):  # type: ignore[misc]
-    """Sees the bass in full, where a fall is, and the rest coarsely."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.width = 2 * 2 * (BASS_BANDS + (BANDS - BASS_BANDS) // 4)
-        self.pairs = _dense(self.width, 64)
-        self.moments = _dense(4 * 64, 96)
-        self.over_time = _OverTime(96, 32)
-        self.head = nn.Linear(32, 1)
+    def embed(self, views: Tensor) -> Tensor:
+        cells = self.spectral(views).permute(0, 2, 3, 1)
+        return self.over_time(self.across_bands(cells.reshape(-1, self.across_bands[0].in_features)))
 
     def forward(self, mel: Tensor) -> Tensor:
-        coarse = nn.functional.avg_pool1d(mel[..., BASS_BANDS:], 4)
-        views = torch.cat(_views(torch.cat([mel[..., :BASS_BANDS], coarse], 2)), 2)
-        pairs = self.pairs(nn.functional.pad(views, (0, 0, 1, 1)).reshape(-1, self.width))
-        return self.over_time(self.moments(pairs.view(-1, 4 * 64)))
+        return self.head(self.embed(_views(mel)))
 
 
 class Student(nn.Module):  # type: ignore[misc]
-    """(frames, steps, bands) bytes to the towers' embeddings, side by side."""
+    """(frames, steps, bands) bytes to the towers' embeddings side by side, and the void part of a veto."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.wide = Wide()
-        self.thuds = nn.ModuleList([Thud(), Thud()])
+        wide = [_patches(32, 2), _Merge(32, 32, 1, 2), _Residual(32), _Merge(32, 64, 2, 2), _Residual(64)]
+        coarse = [_patches(32, 4), _Merge(32, 32, 2, 1), _Residual(32)]
+        fine = [_halving(2, 16, (3, 5)), _halving(16, 24, (3, 3)), _halving(24, 32, (3, 3))]
+        self.wide = Tower(wide, moment=384, width=128, size=128, answers=2 + EMBEDDING)
+        self.any_fall = Tower(coarse, moment=384, width=64, size=32, answers=1)
+        self.clear_fall = Tower(fine, moment=192, width=64, size=32, answers=1)
 
     def forward(self, mel: Tensor) -> Tensor:
-        return torch.cat([tower(mel.float()) for tower in (self.wide, *self.thuds)], 2)
+        views = _views(mel.float())
+        embeddings = [tower.embed(views) for tower in self.children()]
+        wide, any_fall, clear_fall = (
+            nn.functional.linear(embedding, tower.head.weight[:1], tower.head.bias[:1])
+            for tower, embedding in zip(self.children(), embeddings, strict=True)
+        )
+        veto = ((wide + any_fall) / 2 - clear_fall) / 3
+        return torch.cat([*embeddings, (veto - MOST_VETO).relu()], 2)
 
     def head(self) -> tuple[Floats, Floats]:
-        """Weights and biases: the mean of the towers' logits for a fall, and the wide one's for a cry."""
-        heads = [tower.head for tower in (self.wide, *self.thuds)]
-        fall = torch.cat([head.weight[0] for head in heads]) / len(heads)
+        """For a fall the towers' mean logit plus the void veto, for a cry the wide one's."""
+        heads = [tower.head for tower in self.children()]
+        fall = torch.cat([*(head.weight[0] / len(heads) for head in heads), torch.ones(1)])
         cry = nn.functional.pad(heads[0].weight[1], (0, len(fall) - heads[0].in_features))
         biases = torch.stack([sum(head.bias[0] for head in heads) / len(heads), heads[0].bias[1]])
         return torch.stack([fall, cry], 1).numpy(force=True), biases.numpy(force=True)

@@ -1,5 +1,7 @@
 """Backgrounds, noise and microphones, applied to mel power, where a fresh draw costs almost nothing."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import signal
 
@@ -7,83 +9,113 @@ from homehark_features.sound.network import BANDS, HIGH_HZ, LOW_HZ, LOWEST_DB, S
 from homehark_shared.arrays import Array, Floats
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound import rooms
-from homehark_training.sound.network.takes import FRAME_STEPS, LEVEL_DBFS
+from homehark_training.sound.network.courses import Course
+from homehark_training.sound.network.takes import FRAME_STEPS, LEVEL_DBFS, STEPS_PER_S
 
 POWER = (10 ** ((LOWEST_DB + STEP_DB * np.arange(256)) / 10)).astype(np.float32)
 CENTRES_HZ = np.geomspace(700 + LOW_HZ, 700 + HIGH_HZ, BANDS + 2)[1:-1] - 700
+FALL_COLOUR_DB = 0.9
+"""Much recoloured, a fall is any clatter."""
+_ORDERS = np.arange(1, 7)[:, None]
+_RIPPLES = np.cos(_ORDERS * np.linspace(0, np.pi, BANDS)) / _ORDERS**0.7
 
 
 class Mixer:
-    def __init__(self, rng: np.random.Generator, colour_db: float, highest_cut_hz: float) -> None:
-        self._rng, self._colour_db, self._highest_cut_hz = rng, colour_db, highest_cut_hz
+    def __init__(self, rng: np.random.Generator, course: Course) -> None:
+        self._rng, self._course = rng, course
         one, other = (rooms.noise(120 * RATE_HZ, LEVEL_DBFS, rng) for _ in range(2))
         self._white, power = mel_power(one), mel_power(other)
+        self._white_by_band = self._white.mean(0) / self._white.mean(0).sum()
         # Two sounds do not add as powers alone: their phases interfere, as those of two noises do.
         self._interference = (mel_power(one + other) - self._white - power) / np.sqrt(self._white * power)
 
-    def mix(self, front: Array, behind: Array, behind_db: Floats, noise_db: Floats) -> Array:
-        """(frames, steps, bands) bytes: `front` over `behind`, in a noisy room, through some microphone."""
-        rng, count = self._rng, len(front)
-        power: Floats = POWER[front] * self._colour(count, self._colour_db)
-        power = self._add(power, POWER[behind] * self._colour(count, self._colour_db) * _gain(behind_db))
-        power = self._add(power, self._noise(count) * _gain(noise_db))
-        power *= self._colour(count, self._colour_db) * self._band_limits(count)
-        power += self._excerpts(self._white, count) * _gain(rng.uniform(-75, -35, count))
-        # A stream starts and ends in digital silence.
-        edges = (rng.random((count, 1)) < 0.08) & ~front.any(axis=2)
-        for frame in power:
-            self._mistreat(frame)
-        power[edges] = 0
-        return to_bytes(power * _gain(rng.uniform(-35, 0, count)))
+    def mix(self, front: Array, behind: Mapping[int, Array], falls: Array) -> Array:
+        """(frames, steps, bands) bytes: `front`, some over another, in a room, through a microphone."""
+        rng, course, count = self._rng, self._course, len(front)
+        colours = self._colours(np.where(falls, FALL_COLOUR_DB, course.colour_db)) * self._booms(~falls)
+        noisy = self._some(count, course.noisy)
+        noise_db = np.where(noisy, rng.uniform(-18, 1, count) - 4 * falls, rng.uniform(-50, -15, count))
+        noises = self._noise_shapes(count) * _gain(noise_db)
+        microphones = self._microphones(count) * _gain(rng.uniform(-30, 0, count))
+        mixed = np.empty_like(front)
+        for index, frame in enumerate(front):
+            power = POWER.take(frame) * colours[index]
+            if rng.random() < course.faded:
+                self._fade(power)
+            if index in behind:
+                gain = 10 ** (rng.uniform(*course.behind_db) / 10)
+                power = self._add(power, POWER.take(behind[index]) * (colours[index - 1] * gain))
+            power = self._add(power, self._excerpt(self._white) * noises[index]) * microphones[index]
+            if rng.random() < course.automatic_gain:
+                self._level(power)
+            if rng.random() < 0.08:  # a stream starts and ends in digital silence
+                power[~frame.any(axis=1)] = 0
+            mixed[index] = to_bytes(power)
+        return mixed
+
+    def _some(self, count: int, share: float) -> Array:
+        return self._rng.random(count) < share
+
+    def _hertz(self, count: int, low: float, high: float) -> Floats:
+        """(count, bands): each band's frequency as a multiple of a random one."""
+        ratios: Floats = CENTRES_HZ / np.exp(self._rng.uniform(np.log(low), np.log(high), (count, 1)))
+        return ratios
+
+    def _excerpt(self, source: Floats) -> Floats:
+        return source[self._rng.integers(len(source) - FRAME_STEPS) :][:FRAME_STEPS]
 
     def _add(self, one: Floats, other: Floats) -> Floats:
-        total: Floats = one + other + np.sqrt(one * other) * self._excerpts(self._interference, len(one))
+        total: Floats = one + other + np.sqrt(one * other) * self._excerpt(self._interference)
         return np.abs(total)
 
-    def _excerpts(self, source: Floats, count: int) -> Floats:
-        starts = self._rng.integers(len(source) - FRAME_STEPS, size=count)
-        return np.stack([source[start : start + FRAME_STEPS] for start in starts])
-
-    def _noise(self, count: int) -> Floats:
-        """From white to brown, at the level of a take."""
-        knee_hz = np.exp(self._rng.uniform(np.log(60), np.log(6000), (count, 1, 1)))
-        slope = self._rng.uniform(0.4, 1.2, (count, 1, 1))
-        shape = (1 + (CENTRES_HZ / knee_hz) ** 2) ** -slope * self._colour(count, 3)
-        shape /= np.average(shape, axis=2, weights=self._white[:500].mean(0), keepdims=True)
-        noise: Floats = self._excerpts(self._white, count) * shape.astype(np.float32)
-        return noise
-
-    def _colour(self, count: int, spread_db: float) -> Floats:
-        """A smooth random frequency response."""
-        orders = np.arange(1, 7)
-        ripples = np.cos(np.outer(orders, np.linspace(0, np.pi, BANDS))) / orders[:, None] ** 0.7
-        decibels = self._rng.normal(0, spread_db, (count, 1, len(orders))) @ ripples
+    def _colours(self, spreads_db: Floats) -> Floats:
+        """Smooth random frequency responses."""
+        decibels = self._rng.normal(0, spreads_db[:, None], (len(spreads_db), len(_RIPPLES))) @ _RIPPLES
         gains: Floats = (10 ** (decibels / 10)).astype(np.float32)
         return gains
 
-    def _band_limits(self, count: int) -> Floats:
-        rng, shape = self._rng, (count, 1, 1)
-        cut_hz = np.exp(rng.uniform(np.log(40), np.log(self._highest_cut_hz), shape))
-        low_hz = np.where(rng.random(shape) < 0.35, cut_hz, 15)
-        high_hz = np.where(rng.random(shape) < 0.3, rng.uniform(2600, 4000, shape), 8000)
-        high_pass = 1 + (low_hz / CENTRES_HZ) ** rng.uniform(2, 8, shape)
-        gains: Floats = (1 / high_pass / (1 + (CENTRES_HZ / high_hz) ** 30)).astype(np.float32)
+    def _booms(self, allowed: Array) -> Floats:
+        count = len(allowed)
+        lift = (
+            _gain(self._rng.uniform(0, 18, count))
+            * (allowed & self._some(count, self._course.boomy))[:, None]
+        )
+        gains: Floats = (1 + lift / (1 + self._hertz(count, 60, 400) ** 3)).astype(np.float32)
         return gains
 
-    def _mistreat(self, frame: Floats) -> None:
-        """Automatic gain, and a notch in the response."""
+    def _noise_shapes(self, count: int) -> Floats:
+        """From white to brown, at the level of a take."""
+        shapes = (1 + self._hertz(count, 60, 12_000) ** 2) ** -self._rng.uniform(0.4, 1.2, (count, 1))
+        shapes *= self._colours(np.full(count, 3))
+        levelled: Floats = (shapes / (shapes @ self._white_by_band)[:, None]).astype(np.float32)
+        return levelled
+
+    def _microphones(self, count: int) -> Floats:
+        """Some lack bass, and some the top of the band."""
+        cut = self._hertz(count, 50, 600) ** -self._rng.uniform(2, 6, (count, 1))
+        bass = 1 + cut * self._some(count, self._course.bass_cut)[:, None]
+        top = 1 + self._hertz(count, 2600, 4000) ** 30 * self._some(count, 0.2)[:, None]
+        gains: Floats = (1 / bass / top).astype(np.float32)
+        return gains
+
+    def _fade(self, power: Floats) -> None:
+        """Turn down what is not near the loudest thump."""
         rng = self._rng
-        if rng.random() < 0.15:
-            loudness = frame.sum(1)
-            pole = rng.uniform(0.8, 0.98)
-            followed = signal.lfilter([1 - pole], [1, -pole], loudness, zi=[np.median(loudness)])[0]
-            followed = np.maximum(followed, loudness * rng.uniform(0, 0.5))
-            frame *= ((followed / followed.max() + 1e-3) ** -rng.uniform(0.2, 0.7) * 0.3)[:, None]
-        if rng.random() < 0.15:
-            band = rng.integers(BANDS)
-            frame[:, band : band + rng.integers(2, 7)] *= 10 ** rng.uniform(-2, 0)
+        thump = np.convolve(power[:, :10].sum(1), np.ones(5), "same").argmax()
+        time_s = (np.arange(FRAME_STEPS) - thump) / STEPS_PER_S
+        outside_s = np.maximum(-time_s - rng.uniform(0.3, 0.7), time_s - rng.uniform(0.4, 0.9))
+        power *= _gain(-rng.uniform(10, 40) * (outside_s / 0.2).clip(0, 1))
+
+    def _level(self, power: Floats) -> None:
+        """Automatic gain, slow or quick to turn down."""
+        rng = self._rng
+        loudness, pole = power.sum(1), rng.uniform(0.88, 0.98)
+        followed = signal.lfilter([1 - pole], [1, -pole], loudness, zi=[np.median(loudness) * pole])[0]
+        followed = np.maximum(followed, loudness * max(rng.uniform(-0.3, 0.3), 0))
+        gains = (followed / followed.max() + 10 ** rng.uniform(-3, -1)) ** -rng.uniform(0.4, 1)
+        power *= gains[:, None].astype(np.float32)
 
 
 def _gain(decibels: Floats) -> Floats:
-    gains: Floats = (10 ** (decibels / 10)).astype(np.float32)[:, None, None]
+    gains: Floats = (10 ** (decibels / 10)).astype(np.float32)[:, None]
     return gains

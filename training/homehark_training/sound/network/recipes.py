@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,15 +12,13 @@ from homehark_training.sound import dataset, protocol
 from homehark_training.sound.credits import credit_lines
 from homehark_training.sound.dataset import Clip
 from homehark_training.sound.network import heads, scoring
-from homehark_training.sound.network.lessons import Lessons, Source, prepare
+from homehark_training.sound.network.lessons import Lessons
 from homehark_training.sound.network.scoring import FOLDS, Network, in_folds, is_held_out, play, staged
+from homehark_training.sound.network.sources import Source, prepare
 from homehark_training.sound.progress import watched
 from homehark_training.sound.report import write_report
 from homehark_training.sound.scenes import measured_responses
 from homehark_training.sound.yamnet import Yamnet
-
-if TYPE_CHECKING:
-    from homehark_training.sound.network.layers import Student
 
 FEWEST_CLIPS = 5
 MOST_POINTS_LOST = 5
@@ -79,18 +76,15 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
         if not is_held_out(clip)
     ]
 
-    def learn(student: "Student", taught: Sequence[Source], steps: int) -> Network:
+    def learn(taught: Sequence[Source]) -> Network:
         rng = np.random.default_rng([seed, len(taught)])
-        fit.fit(student, taught, steps, rng)
+        student = fit.fit(taught, steps, rng)
         embedder, learned = fit.export(student), [source.clip for source in taught]
         embed = load_embedder(embedder, out)
         return embedder, heads.new_head(*student.head(), embed, Lessons(taught, rng), learned)
 
-    networks = []
-    for tested in in_folds(clips):
-        student = fit.new_student(seed)
-        networks.append(learn(student, _without(sources, tested), steps))
-    embedder, head = learn(student, sources, 2 * steps)
+    networks = [learn(_without(sources, tested)) for tested in in_folds(clips)]
+    embedder, head = learn(sources)
     responses = measured_responses(data)
     margins, trials, scores = scoring.cross_validate(networks, clips, responses, seed)
     head = head._replace(margins=margins)

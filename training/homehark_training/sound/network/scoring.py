@@ -25,8 +25,11 @@ from homehark_training.sound.report import write_report
 from homehark_training.sound.scenes import measured_responses, scenes
 
 FOLDS = 3
-FALSE_PER_HOUR = 1.0
-"""What a default threshold allows in the everyday scenes, where whole kinds of sound are new to a network."""
+FALSE_PER_HOUR = {"fall": 0.5, "cry": 1.0}
+"""What a default threshold allows in a fold's everyday scenes. Most false cries there are kinds of sound,
+such as sheep, that the fold's network never heard and the shipped one has."""
+DRAWS = 3
+"""Thresholds rest on a few events, so the everyday scenes are drawn this many times to set them."""
 
 Network = tuple[bytes, Head]
 
@@ -78,7 +81,7 @@ def play(
 
 def margins_for(trials: Sequence[Trial]) -> Floats:
     """From trials of networks without margins."""
-    thresholds = [protocol.threshold_for(trials, kind, FALSE_PER_HOUR) for kind in KINDS]
+    thresholds = [protocol.threshold_for(trials, kind, FALSE_PER_HOUR[kind]) for kind in KINDS]
     margins: Floats = special.logit(np.clip(thresholds, 0.5, 0.9999)).astype(np.float32)
     return margins
 
@@ -92,7 +95,8 @@ def cross_validate(
     for network, tested in zip(networks, folds, strict=True):
         with staged(*network) as models:
             everyday = [clip for clip in tested if clip.label not in KINDS and not is_held_out(clip)]
-            raw.append(play(models, everyday, responses, seed + 1))
+            draws = [play(models, everyday, responses, seed + 1 + draw) for draw in range(DRAWS)]
+            raw.append([trial for played in draws for trial in played])
     trials = []
     marking = {kind: Counter[str]() for kind in KINDS}
     for fold, (embedder, head) in enumerate(networks):
