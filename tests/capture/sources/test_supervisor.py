@@ -4,6 +4,7 @@ import types
 
 import pytest
 
+from homehark_capture.beat import Beat
 from homehark_capture.sources import supervisor, threaded
 from homehark_capture.sources.supervisor import Stalled, Trouble, supervised
 from homehark_shared.errors import HomeharkError
@@ -85,7 +86,7 @@ async def test_a_reader_thread_that_is_stuck_does_not_pass_for_a_quiet_room(monk
         stop.wait()
 
     monkeypatch.setattr(threaded, "STUCK_S", 0.05)
-    feed = threaded.on_a_thread(record, opening_s=60)
+    feed = threaded.on_a_thread(record, Beat(), opening_s=60)
     assert await anext(feed) == "sound"
     with pytest.raises(Stalled):
         await anext(feed)

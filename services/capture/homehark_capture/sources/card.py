@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from functools import cache, partial
 
+from homehark_capture.beat import Beat
 from homehark_capture.formats.pcm import Chunk, read_raw
 from homehark_capture.sources.supervisor import Feed, Stalled
 from homehark_capture.sources.threaded import on_a_thread
@@ -33,7 +34,7 @@ _IGNORE = ctypes.CFUNCTYPE(None)(lambda: None)
 
 
 def sound(source: Card) -> Feed[Chunk]:
-    return on_a_thread(partial(_record, source))
+    return on_a_thread(partial(_record, source), Beat())
 
 
 @cache

@@ -26,7 +26,11 @@ class LiveEdge:
         if now_s - asked_s > packet_s / 2 and self._read_s + 2 * packet_s > now_s - self.drained_s:
             self._waited_s = self._arrived_s = now_s
             return True
-        return now_s - self._waited_s < TRUST_S and self._arrived_s + packet_s + JITTER_S > now_s
+        return now_s - self._waited_s < TRUST_S and self.is_near(now_s)
+
+    def is_near(self, now_s: float) -> bool:
+        """Whether, by the clock, the next packet may not be there yet."""
+        return self._arrived_s + self._packet_s + JITTER_S > now_s
 
     def drained(self, now_s: float) -> None:
         self.drained_s, self._read_s = now_s, 0.0

@@ -45,7 +45,7 @@ _CAUSES: dict[type[av.FFmpegError], str] = {
 
 
 def sound(source: Stream, beat: Beat) -> Feed[Chunk]:
-    return on_a_thread(partial(_record, source, beat), opening_s=2 * source.connect_s)
+    return on_a_thread(partial(_record, source, beat), beat, opening_s=2 * source.connect_s)
 
 
 def _record(source: Stream, beat: Beat, stop: threading.Event) -> Iterator[Chunk]:
@@ -133,7 +133,11 @@ def _drained(container: InputContainer, beat: Beat, stop: threading.Event) -> It
             edge.drained(now_s)
             if reached:
                 due_s = edge.arrival_s(FRAME_EVERY_S - delivered_s % FRAME_EVERY_S)
+                beat.end_turn()
                 stop.wait(beat.after(min(due_s, now_s + longest_s)) - time.monotonic())
+                beat.take_turn()
             asked_s = time.monotonic()
+        elif edge.is_near(now_s):  # The next read may wait.
+            beat.end_turn()
     yield from decode(packets)
     raise HomeharkError("the connection was closed")

@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 
+from homehark_capture.beat import Beat
 from homehark_capture.formats.pcm import Chunk
 from homehark_capture.sources.supervisor import Feed, Stalled
 
@@ -15,7 +17,7 @@ STUCK_S = 7.0
 
 
 async def on_a_thread(
-    record: Callable[[threading.Event], Iterator[Chunk]], opening_s: float = 0
+    record: Callable[[threading.Event], Iterator[Chunk]], beat: Beat, opening_s: float = 0
 ) -> Feed[Chunk]:
     """`record` goes on until it fails, or until the event that it is given is set."""
     loop = asyncio.get_running_loop()
@@ -24,7 +26,7 @@ async def on_a_thread(
 
     def tell(callback: Callable[..., None], *values: object) -> None:
         with contextlib.suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(callback, *values)
+            beat.hand(loop, partial(callback, *values))
 
     def work() -> None:
         try:
@@ -34,6 +36,7 @@ async def on_a_thread(
                 tell(handed.put_nowait, chunk)
         except Exception as error:
             tell(handed.put_nowait, error)
+        beat.end_turn()
         tell(released.set)
 
     threading.Thread(target=work, name="source", daemon=True).start()
