@@ -35,6 +35,8 @@ def _blocks(path: Place, progress: Progress | None) -> Iterator[Pcm]:
     file, size = opened(path)
     # With no protocol allowed, a playlist cannot lead to other files or to the network.
     options = {"protocol_whitelist": "none"}
+    if path.name.lower().endswith(".wav"):  # Its packets are otherwise so small that they cost the most.
+        options["max_size"] = "16384"
     with file, av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
         decode, resample = Decoder(container), Resampler()
         packets = container.demux(decode.stream)
