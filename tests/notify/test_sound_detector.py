@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homehark_classify.sound import MATTERS
-from homehark_notify.detect.sound import KEPT_FRAMES, SoundDetector, threshold
+from homehark_notify.detect.sound import FAINTEST_CRY, KEPT_FRAMES, SoundDetector, threshold
 from homehark_notify.detect.templates import match
 from homehark_shared.messages.envelope import Stamp
 from homehark_shared.messages.sound import SoundScores
@@ -42,6 +42,11 @@ def test_a_plain_cry_needs_three_frames_in_a_row():
 def test_a_doubtful_cry_needs_seven():
     assert detect([frame(at_s, cry=[0.3, 0.3]) for at_s in range(6)]) == []
     assert len(detect([frame(at_s, cry=[0.3, 0.3]) for at_s in range(7)])) == 1
+
+
+def test_no_sensitivity_finds_a_cry_in_scores_that_are_not_searched():
+    frames = [frame(at_s, cry=[FAINTEST_CRY] * 2) for at_s in range(9)]
+    assert detect(frames, cry=100) == []
 
 
 def test_a_papers_detector_needs_four():

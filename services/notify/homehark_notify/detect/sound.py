@@ -16,6 +16,9 @@ IMPACT_S = 0.8
 KEPT_FRAMES = 2 * int(RESEND_FOR_S / FRAME_EVERY_S)
 JITTER_S = 0.25
 SURE = 0.999
+FAINTEST_CRY = 0.02
+"""No run whose every window scores less is a cry, at any sensitivity."""
+REACH_S = (CRY_FRAMES - 1) * FRAME_EVERY_S + JITTER_S
 
 
 def threshold(sensitivity: float) -> float:
@@ -28,6 +31,8 @@ class SoundDetector:
 
     def __init__(self) -> None:
         self._recent: dict[tuple[int, float], SoundScores] = {}
+        self._latest_cry_s = -math.inf
+        """The latest frame that might be part of a cry. Most sound is far from any, and needs no search."""
 
     def push(self, scores: SoundScores, sensitivity: Mapping[Kind, float]) -> list[Detection]:
         key = scores.stamp.boot, scores.stamp.at_s
@@ -40,7 +45,9 @@ class SoundDetector:
         found = []
         if "fall" in least and (confidence := max(scores.scores["fall"])) >= least["fall"]:
             found.append(_detection("fall", [scores], confidence))
-        if "cry" in least:
+        if max(scores.scores.get("cry", [0])) >= FAINTEST_CRY:
+            self._latest_cry_s = max(self._latest_cry_s, scores.stamp.at_s)
+        if "cry" in least and scores.stamp.at_s < self._latest_cry_s + REACH_S:
             for run, log_odds in self._runs_with(scores):
                 if (confidence := 1 / (1 + math.exp(-log_odds))) >= least["cry"]:
                     found.append(_detection("cry", run, confidence))
@@ -49,11 +56,10 @@ class SoundDetector:
     def _runs_with(self, scores: SoundScores) -> Iterator[tuple[list[SoundScores], float]]:
         """The unbroken runs of frames that this one completes, each with its log-odds of being a cry."""
         own_boot, own_s = scores.stamp.boot, scores.stamp.at_s
-        reach_s = (CRY_FRAMES - 1) * FRAME_EVERY_S + JITTER_S
         near = {
             round((at_s - own_s) / FRAME_EVERY_S): frame
             for (boot, at_s), frame in self._recent.items()
-            if -reach_s < at_s - own_s < reach_s and boot == own_boot and "cry" in frame.scores
+            if abs(at_s - own_s) < REACH_S and boot == own_boot and "cry" in frame.scores
         }
         log_odds = {place: _log_odds(frame.scores["cry"]) for place, frame in near.items()}
         for length, gain in (CRY_RUNS if scores.detectors["cry"] == "network" else PAPER_CRY_RUNS).items():
