@@ -21,6 +21,7 @@ from rich.table import Table
 from homehark.demo import signals
 from homehark_notify.incidents.incident import Incident
 from homehark_notify.storage.database import Database
+from homehark_shared.arrays import to_pcm
 from tests.rigs.broker import Client
 from tests.rigs.devices import wav
 from tests.rigs.mesh import Mesh
@@ -136,7 +137,7 @@ def main():
         small.mesh["run"].kill()
         stack.enter_context(MqttMicrophone(large.client, "homehark/in/room_0/sound"))
         rng = np.random.default_rng(0)
-        recording = wav(np.tile(signals.to_pcm(signals.cry(10, rng)), 180))
+        recording = wav(np.tile(to_pcm(signals.cry(10, rng)), 180))
         for number in range(40):
             label, sound = (
                 ("cry", signals.cry(9, rng))
@@ -145,7 +146,7 @@ def main():
             )
             clip = large.mesh.data_dir / f"labelled/sounds/{label}/day{number // 8}/{number}.wav"
             clip.parent.mkdir(parents=True, exist_ok=True)
-            clip.write_bytes(wav(signals.to_pcm(sound)))
+            clip.write_bytes(wav(to_pcm(sound)))
 
         def upload():
             large.session.post(f"{large.api}/analyze?name=a.wav", io.BytesIO(recording)).raise_for_status()

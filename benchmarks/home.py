@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks import cameras
 from homehark_notify.storage.clips import as_wav
-from homehark_shared.arrays import Floats, Pcm
+from homehark_shared.arrays import Floats, Pcm, to_pcm
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound.dataset import Clip, find_clips
-from homehark_training.sound.rooms import at_level, to_pcm
+from homehark_training.sound.rooms import at_level
 from tests.rigs.broker import Mosquitto
 from tests.rigs.cameras import RtspServer
 from tests.rigs.mesh import Mesh

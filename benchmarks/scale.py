@@ -16,8 +16,9 @@ import numpy as np
 
 from benchmarks import usage
 from benchmarks.home import everyday_sound
-from homehark.demo.signals import room_tone, to_pcm
+from homehark.demo.signals import room_tone
 from homehark_capture.simulated_wearer import simulate
+from homehark_shared.arrays import to_pcm
 from homehark_shared.messages.envelope import Probe
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_shared.seal import Seal

@@ -23,6 +23,7 @@ from homehark_notify.publisher import Publisher
 from homehark_notify.states import device_states
 from homehark_notify.storage.backup import restore
 from homehark_notify.storage.database import FILE_NAME, TABLES, Database, read_history
+from homehark_shared.arrays import to_pcm
 from homehark_shared.config import Config
 from homehark_shared.examples import read_example
 from homehark_training.sound.pipeline import SoundPipeline
@@ -67,6 +68,6 @@ def test_its_examples_and_models_still_work(data):
     ]
     vectors = ActionFeatures(["wrist"]).push("wrist", simulate([("walking", 30)]))
     assert ActionClassifier("resident", data / "models").push(vectors).verdicts[-1].action == "pacing"
-    cry = signals.to_pcm(signals.cry(8, np.random.default_rng(0)))
+    cry = to_pcm(signals.cry(8, np.random.default_rng(0)))
     (event,) = SoundPipeline(data / "models").events([cry])
     assert (event.kind, event.details["reason"]) == ("cry", "unknown")

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homehark_capture.gate import FRAME, Gate
+from homehark_shared.arrays import to_pcm
 from homehark_shared.messages.sound import RATE_HZ
-from homehark_training.sound.rooms import at_level, noise, to_pcm
+from homehark_training.sound.rooms import at_level, noise
 
 
 def hiss(seconds, level_dbfs, pole=0.0, seed=0):

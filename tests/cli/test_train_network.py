@@ -8,8 +8,8 @@ from homehark.app import app
 from homehark.demo import signals
 from homehark_classify.sound.network import Model
 from homehark_classify.store import SHIPPED, read_card
+from homehark_shared.arrays import to_pcm
 from homehark_shared.errors import HomeharkError
-from homehark_training.sound import rooms
 from homehark_training.sound.network import heads
 from homehark_training.sound.pipeline import SoundPipeline
 
@@ -23,7 +23,7 @@ def record(folder, seed=0, **counts):
             sound = signals.cry(5, rng) if label == "cry" else np.pad(signals.fall(rng), 16_000)
             with wave.open(str(folder / label / f"{index}.wav"), "wb") as out:
                 out.setparams((1, 2, 16_000, 0, "NONE", ""))
-                out.writeframes(rooms.to_pcm(sound).tobytes())
+                out.writeframes(to_pcm(sound).tobytes())
     return folder
 
 
@@ -49,7 +49,7 @@ def test_a_household_teaches_away_a_false_alarm_and_is_scored_only_on_new_clips(
     assert refitted.id == shipped.id
     kept, known = ((it.logits(it.fall)[:, 0] > it.margins[0]).mean() for it in (refitted.head, shipped.head))
     assert kept > 0.8 * known
-    cry = rooms.to_pcm(signals.cry(6, np.random.default_rng(9)))
+    cry = to_pcm(signals.cry(6, np.random.default_rng(9)))
     assert [event.kind for event in SoundPipeline(models).events([cry])] == ["cry"]
 
     with pytest.raises(HomeharkError, match="learned from every group"):

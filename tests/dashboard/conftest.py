@@ -12,9 +12,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from homehark_notify.storage.database import Database
 from homehark_notify.teaching import Template
+from homehark_shared.arrays import to_pcm
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound.dataset import find_clips
-from homehark_training.sound.rooms import at_level, noise, to_pcm
+from homehark_training.sound.rooms import at_level, noise
 from tests.rigs.broker import Client
 from tests.rigs.devices import tone, wav
 from tests.rigs.mesh import Mesh

@@ -18,11 +18,12 @@ import msgspec
 import numpy as np
 from paho.mqtt.client import topic_matches_sub
 
-from homehark.demo.signals import room_tone, to_pcm
+from homehark.demo.signals import room_tone
 from homehark_capture.sources import Sources
 from homehark_notify.clock import Clock
 from homehark_notify.incidents.incident import Incident
 from homehark_notify.storage.database import read_history
+from homehark_shared.arrays import to_pcm
 from homehark_shared.bus import Bus, Received
 from homehark_shared.config import Config
 from homehark_shared.messages.motion import Samples

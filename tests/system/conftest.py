@@ -5,9 +5,10 @@ import wave
 import numpy as np
 import pytest
 
+from homehark_shared.arrays import to_pcm
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound.dataset import Clip
-from homehark_training.sound.rooms import at_level, noise, to_pcm
+from homehark_training.sound.rooms import at_level, noise
 from tests.rigs.mesh import HOMEHARK
 
 UNSEEN = {

@@ -3,6 +3,7 @@ import pytest
 
 from homehark.demo import signals
 from homehark_classify.store import SHIPPED, read_card
+from homehark_shared.arrays import to_pcm
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_training.sound import rooms
 from homehark_training.sound.dataset import Clip, find_clips
@@ -29,7 +30,7 @@ def room(seconds, sounds, rng):
 
 
 def events(pipeline, samples):
-    return list(pipeline.events(np.array_split(rooms.to_pcm(samples), 7)))
+    return list(pipeline.events(np.array_split(to_pcm(samples), 7)))
 
 
 def test_a_fall_is_one_event_near_its_impact(pipeline, rng):
@@ -79,6 +80,6 @@ def test_most_strangers_cries_are_found_and_their_speech_raises_nothing(pipeline
 
 def test_half_an_hour_of_real_crying_is_one_episode(pipeline, corpus):
     [path] = corpus.glob("audio/donateacry/4be720ce-*-1434774932733-*.opus")
-    cry = rooms.to_pcm(Clip(path=path, label="cry", group="").read())
+    cry = to_pcm(Clip(path=path, label="cry", group="").read())
     [episode] = pipeline.events([cry] * (1800 * RATE_HZ // len(cry)))
     assert episode.end_s - episode.start_s > 1780

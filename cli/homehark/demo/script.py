@@ -10,7 +10,7 @@ import numpy as np
 from homehark.demo import signals
 from homehark_capture.files.sound import read_sound
 from homehark_capture.simulated_wearer import FALL_IMPACT_S, simulate
-from homehark_shared.arrays import Floats, Pcm
+from homehark_shared.arrays import Floats, Pcm, to_pcm
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.motion import Samples
 from homehark_shared.messages.sound import RATE_HZ
@@ -90,4 +90,4 @@ def _track(seconds: float, sounds: Sequence[tuple[float, Floats]], rng: np.rando
     track = np.resize(signals.room_tone(10 * RATE_HZ, rng).astype(np.float32), round(seconds * RATE_HZ))
     for at_s, sound in sounds:
         track[round(at_s * RATE_HZ) :][: len(sound)] += sound
-    return signals.to_pcm(track)
+    return to_pcm(track)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homehark_shared.arrays import Floats, Pcm
+from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import RATE_HZ
 
 BLOWS = ((0.0, 0.35), (0.06, 1.0), (0.57, 0.21))
@@ -38,10 +38,6 @@ def fall(rng: np.random.Generator) -> Floats:
             noise = _at_level(_low_passed(rng.normal(size=len(time_s)), cutoff_hz), level_db)
             sound += weight * noise * np.exp(-abs(time_s - at_s) / decay_s) * (time_s >= at_s)
     return _at_level(sound, -28)
-
-
-def to_pcm(sound: Floats) -> Pcm:
-    return np.clip(sound * 32768, -32768, 32767).astype(np.int16)
 
 
 def _formants(frequency_hz: Floats) -> Floats:

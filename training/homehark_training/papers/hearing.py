@@ -7,13 +7,12 @@ import numpy as np
 
 from homehark_classify.sound.fitted import Threshold
 from homehark_features.sound import extract
-from homehark_shared.arrays import Array, Floats
+from homehark_shared.arrays import Array, Floats, to_pcm
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import WINDOW_S, WINDOW_STARTS_S, Method, SoundScores
 from homehark_training.sound.pipeline import gated_frames
 from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Alert, Trial, false_per_hour, listener, play
-from homehark_training.sound.rooms import to_pcm
 from homehark_training.sound.scenes import Scene
 
 Margins = Callable[[Array], Floats]

@@ -10,7 +10,7 @@ from homehark_classify.sound import SoundClassifier
 from homehark_classify.sound.network import Model
 from homehark_features.sound import describe_question
 from homehark_notify.detect.templates import match
-from homehark_shared.arrays import Floats, Pcm
+from homehark_shared.arrays import Floats, Pcm, to_pcm
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import Question
 from homehark_training.intervals import share
@@ -102,7 +102,7 @@ def _offenders(trials: Sequence[Trial], kind: Kind) -> list[list[Clip]]:
 
 def _played_again(clip: Clip, response: Floats, rng: np.random.Generator) -> Pcm:
     sound = rooms.through(rooms.at_speed(clip.read(), rng.uniform(0.95, 1.05)), response)
-    return rooms.to_pcm(over_tone(rooms.at_level(sound, rng.uniform(-40, -18)), 2 + rng.random(), rng))
+    return to_pcm(over_tone(rooms.at_level(sound, rng.uniform(-40, -18)), 2 + rng.random(), rng))
 
 
 def _unmatched(alerts: Sequence[Alert], templates: Templates) -> list[Alert]:

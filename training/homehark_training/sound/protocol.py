@@ -11,11 +11,10 @@ from scipy import stats
 from homehark_classify.sound.network import KINDS
 from homehark_notify.detect import Detection
 from homehark_notify.detect.sound import SoundDetector
-from homehark_shared.arrays import Pcm
+from homehark_shared.arrays import Pcm, to_pcm
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import FRAME_S, RATE_HZ, SoundScores
 from homehark_training.intervals import share
-from homehark_training.sound.rooms import to_pcm
 from homehark_training.sound.scenes import EVERYDAY, Part, Scene
 
 DEFAULT_THRESHOLD = 0.5

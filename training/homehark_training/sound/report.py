@@ -10,13 +10,14 @@ import jinja2
 
 from homehark_notify.detect.sound import threshold
 from homehark_notify.storage.clips import as_wav
+from homehark_shared.arrays import to_pcm
 from homehark_shared.errors import HomeharkError
 from homehark_shared.messages.envelope import Kind
 from homehark_shared.messages.sound import RATE_HZ
 from homehark_shared.private import write_private
 from homehark_training.sound.dataset import Clip
 from homehark_training.sound.protocol import DEFAULT_THRESHOLD, Trial, false_per_hour, figures
-from homehark_training.sound.rooms import at_level, to_pcm
+from homehark_training.sound.rooms import at_level
 from homehark_training.sound.scenes import EVERYDAY
 
 WORST = 6

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
-from homehark_shared.arrays import Floats, Pcm
+from homehark_shared.arrays import Floats
 from homehark_shared.messages.sound import RATE_HZ
 
 
@@ -13,10 +13,6 @@ def at_level(samples: Floats, level_dbfs: float) -> Floats:
     span = min(RATE_HZ, len(samples))
     loudest = np.sqrt((energy[span:] - energy[:-span]).max() / span)
     return samples * np.float32(10 ** (level_dbfs / 20) / max(loudest, 1e-9))
-
-
-def to_pcm(samples: Floats) -> Pcm:
-    return np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16)
 
 
 def noise(length: int, level_dbfs: float, rng: np.random.Generator, pole: float = 0.0) -> Floats:

@@ -17,14 +17,15 @@ VOICED = [*range(1, 34), *range(67, 132)]
 
 
 class Yamnet:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, teaching: bool = False) -> None:
+        """Only a teacher gives `embeddings`, which slows it a little."""
         from ai_edge_litert.interpreter import Interpreter
 
         try:
             # The embedding is no output of the file, and keeping inner tensors draws a warning.
             with warnings.catch_warnings(action="ignore"):
                 self._interpreter = Interpreter(
-                    str(path), num_threads=1, experimental_preserve_all_tensors=True
+                    str(path), num_threads=1, experimental_preserve_all_tensors=teaching
                 )
             tensors = self._interpreter.get_tensor_details()
             (self._embedding,) = (it["index"] for it in tensors if it["name"].endswith("28/reduce_mean"))

@@ -65,7 +65,7 @@ def from_scratch(data: Path, teacher: Path, steps: int, out: Path, report: Path,
     try:
         from homehark_training.sound.network import fit
 
-        yamnet = Yamnet(teacher)
+        yamnet = Yamnet(teacher, teaching=True)
     except ImportError as error:
         raise HomeharkError("training from scratch needs the train extra: pip install '.[train]'") from error
     clips = _checked(scoring.labelled_clips(data))
