@@ -28,11 +28,8 @@ class SoundClassifier:
         self._network = network.Model(locate("network", household))
         self._models: dict[str, Any] = {}
 
-    def score(self, heard: SoundVectors) -> SoundScores:
-        return self.score_all([heard])[0]
-
     def score_all(self, frames: Sequence[SoundVectors]) -> list[SoundScores]:
-        """The same as one by one, but cheaper."""
+        """Frames cost less together, and each gets the scores that it would get alone."""
         outputs = self._network.score_and_embed_all([heard.vectors["network"] for heard in frames])
         return [self._scores(heard, *output) for heard, output in zip(frames, outputs, strict=True)]
 

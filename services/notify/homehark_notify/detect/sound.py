@@ -64,7 +64,7 @@ class SoundDetector:
         log_odds = {place: _log_odds(frame.scores["cry"]) for place, frame in near.items()}
         for length, gain in (CRY_RUNS if scores.detectors["cry"] == "network" else PAPER_CRY_RUNS).items():
             for run in (range(first, first + length) for first in range(1 - length, 1)):
-                if run[-1] in near and all(place in near for place in run):
+                if all(place in near for place in run):
                     yield [near[place] for place in run], sum(map(log_odds.__getitem__, run)) / length + gain
 
 

@@ -26,15 +26,17 @@ def _views(mel: Tensor) -> Tensor:
     return views.permute(0, 3, 1, 2)
 
 
+def _rectified(convolution: nn.Conv2d) -> nn.Module:
+    return nn.Sequential(convolution, nn.BatchNorm2d(convolution.out_channels), nn.ReLU(inplace=True))
+
+
 def _patches(width: int, bands: int) -> nn.Module:
     """From the views to a cell for every 4 steps and this many bands."""
-    convolution = nn.Conv2d(2, width, 6, (4, bands), (2, 3 - bands // 2), bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+    return _rectified(nn.Conv2d(2, width, 6, (4, bands), (2, 3 - bands // 2), bias=False))
 
 
 def _halving(inputs: int, outputs: int, size: tuple[int, int]) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, 2, (size[0] // 2, size[1] // 2), bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return _rectified(nn.Conv2d(inputs, outputs, size, 2, (size[0] // 2, size[1] // 2), bias=False))
 
 
 class _Merge(nn.Module):  # type: ignore[misc]
